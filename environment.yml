@@ -1,0 +1,27 @@
+# conda env create -f environment.yml && conda activate steerlab && steerlab lab
+name: steerlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.9
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - nbformat>=5.10
+  - numba>=0.61
+  - numpy>=2.0
+  - pillow>=11
+  - pooch>=1.8
+  - scikit-image>=0.25
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - --editable .

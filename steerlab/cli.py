@@ -1,0 +1,131 @@
+"""The ``steerlab`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import __version__
+from .experiments import EXPERIMENTS, Options, reproduce
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    parser = _parser()
+    words = list(sys.argv[1:] if argv is None else argv)
+    passed_on = []
+    if "lab" in words[:2] and "--" in words:
+        split = words.index("--")
+        words, passed_on = words[:split], words[split + 1 :]
+    args = parser.parse_args(words, argparse.Namespace(jupyter_options=passed_on))
+    try:
+        args.run(args)
+    except KeyboardInterrupt:
+        print("steerlab: interrupted", file=sys.stderr)
+        return 130
+    except (ModuleNotFoundError, OSError, ValueError) as error:
+        if args.traceback:
+            raise
+        print(f"steerlab: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _lab(args: argparse.Namespace) -> None:
+    from .course import student
+
+    total = len(student.lessons())
+    try:
+        written = student.copy_lessons(args.folder, solutions=args.solutions)
+    except OSError as error:
+        raise OSError(f"{error}. Name a folder that you can write to: steerlab lab DIR") from error
+    kept = total - len(written)
+    print(f"Lessons in {args.folder.resolve()}: {len(written)} new, {kept} kept as they were.")
+    if not args.no_launch:
+        options = [f"--port={args.port}"] * (args.port is not None)
+        options += ["--no-browser"] * args.no_browser
+        student.launch(args.folder, options + args.jupyter_options)
+
+
+def _check(args: argparse.Namespace) -> None:
+    from .course import grading
+
+    grading.report(args.paths, seconds=args.timeout, csv_path=args.csv)
+
+
+def _reproduce(args: argparse.Namespace) -> None:
+    reproduce(args.name, Options(args.out, args.quick, args.data, args.scheduler, args.jobs))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="steerlab", description="A course on Boltzmann machines that understand rotation."
+    )
+    parser.add_argument("--version", action="version", version=f"steerlab {__version__}")
+    parser.add_argument("--traceback", action="store_true", help="show where an error came from")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    lab = commands.add_parser(
+        "lab",
+        help="copy the lessons to a folder and open them in JupyterLab",
+        description="Copy the lessons to a folder and open JupyterLab there. "
+        "Notebooks that are already in the folder are never changed.",
+        epilog="Anything after -- goes to JupyterLab: steerlab lab -- --ServerApp.base_url=/course",
+    )
+    lab.set_defaults(run=_lab)
+    add = lab.add_argument
+    add(
+        "folder",
+        nargs="?",
+        type=Path,
+        default="steerlab-course",
+        metavar="DIR",
+        help="%(default)s by default",
+    )
+    add("--solutions", action="store_true", help="copy the solved lessons, as *_solutions.ipynb")
+    add("--no-launch", action="store_true", help="only copy")
+    add("--no-browser", action="store_true", help="print JupyterLab's address; open no browser")
+    add("--port", type=int, help="the port for JupyterLab")
+
+    check = commands.add_parser(
+        "check",
+        help="run students' notebooks and report the exercises passed",
+        description="Run students' notebooks and report the exercises passed. "
+        "This executes the students' code with your permissions.",
+    )
+    check.set_defaults(run=_check)
+    add = check.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="notebooks, or folders of them")
+    add("--csv", type=Path, metavar="FILE", help="also write the report to this file")
+    add(
+        "--timeout",
+        type=_count,
+        default=300,
+        metavar="SECONDS",
+        help="for each notebook (%(default)s)",
+    )
+
+    experiment = commands.add_parser(
+        "reproduce",
+        help="make our version of a figure or table",
+        description="Make our version of a figure or table.",
+        epilog="experiments:\n" + "\n".join(f"  {n:21}{what}" for n, what in EXPERIMENTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    experiment.set_defaults(run=_reproduce)
+    add = experiment.add_argument
+    add("name", choices=EXPERIMENTS, metavar="NAME", help="one of the experiments below")
+    add("--quick", action="store_true", help="a small version, on the data in the package")
+    add("--data", type=Path, metavar="DIR", help="local copies of the full data sets")
+    add(
+        "--out", type=Path, default="steerlab-results", metavar="DIR", help="%(default)s by default"
+    )
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--jobs", type=_count, metavar="N", help="local processes (one for each core)")
+    return parser
