@@ -1,5 +1,10 @@
 """Data to learn from: drawn shapes, photographs, digits and your own files."""
 
+from .archives import mnist_rot, olshausen, read_amat
+from .downloads import cache_folder
+from .folders import ImageFolder
+from .handwriting import Digits, Splits, digits, mnist, rotated_digits
+from .images import read_image, read_stack
 from .natural import HELD_OUT_PHOTOGRAPHS, PHOTOGRAPHS, photograph, photographs
 from .preprocessing import crops, rotate, whiten
 from .synthetic import SHAPES, RotatedImages, draw_shape, fibres, grating, rotated_shapes
@@ -8,14 +13,26 @@ __all__ = [
     "HELD_OUT_PHOTOGRAPHS",
     "PHOTOGRAPHS",
     "SHAPES",
+    "Digits",
+    "ImageFolder",
     "RotatedImages",
+    "Splits",
+    "cache_folder",
     "crops",
+    "digits",
     "draw_shape",
     "fibres",
     "grating",
+    "mnist",
+    "mnist_rot",
+    "olshausen",
     "photograph",
     "photographs",
+    "read_amat",
+    "read_image",
+    "read_stack",
     "rotate",
+    "rotated_digits",
     "rotated_shapes",
     "whiten",
 ]

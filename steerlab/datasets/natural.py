@@ -1,10 +1,11 @@
 """Photographs that come with scikit-image, so that they need no download."""
 
 from collections.abc import Sequence
-from importlib.resources import files
+from importlib.resources import as_file, files
 
 import numpy as np
 
+from .images import read_image
 from .preprocessing import whiten
 
 PHOTOGRAPHS = ("camera", "astronaut", "chelsea", "coffee", "grass", "gravel")
@@ -17,15 +18,13 @@ _FILES = {name: f"{name}.png" for name in PHOTOGRAPHS + HELD_OUT_PHOTOGRAPHS} | 
 
 def photograph(name: str, *, whitened: bool = False) -> np.ndarray:
     """One of `PHOTOGRAPHS` or `HELD_OUT_PHOTOGRAPHS`: 2-D float32, 0 black to 1 white."""
-    from PIL import Image
-
     if name not in _FILES:
         raise ValueError(
             f"There is no photograph {name!r}. Choose from {', '.join(_FILES)}, "
             "or use read_image for a file of your own."
         )
-    with (files("skimage") / "data" / _FILES[name]).open("rb") as file:
-        image = np.asarray(Image.open(file).convert("F")) / 255
+    with as_file(files("skimage") / "data" / _FILES[name]) as file:
+        image = read_image(file)
     return whiten(image) if whitened else image
 
 

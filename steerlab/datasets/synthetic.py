@@ -11,7 +11,7 @@ from ..transforms import disk
 from .preprocessing import Seed, centred_grid, check_counts
 
 # Strokes (x0, y0, x1, y1) at 0°, with y upward, in a disk of radius 1.
-_STROKES = {
+_STROKES: dict[str, list[tuple[float, float, float, float]]] = {
     "ell": [(-0.35, 0.7, -0.35, -0.5), (-0.35, -0.5, 0.45, -0.5)],
     "tee": [(-0.55, 0.5, 0.55, 0.5), (0, 0.5, 0, -0.75)],
     "arrow": [(-0.75, 0, 0.75, 0), (0.75, 0, 0.2, 0.5), (0.75, 0, 0.2, -0.5)],

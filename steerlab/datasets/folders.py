@@ -1,0 +1,131 @@
+"""A folder of images as a sequence that reads each one when it is asked for."""
+
+import copy
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .images import RAW_SUFFIXES, UnknownFormatError, check_header, read_image
+from .preprocessing import check_counts, whiten
+
+# A file with one of these endings is meant as an image: if it cannot be read, that is an error.
+_IMAGE_SUFFIXES = RAW_SUFFIXES | {
+    f".{suffix}"
+    for family in (
+        "png apng jpg jpeg jpe jfif mpo tif tiff bmp dib gif webp avif pbm pgm ppm pnm",
+        "heic heif hif jxl jxr jp2 j2k jpf jpx psd xcf tga pcx exr hdr qoi raw",
+        "czi nd2 lif lsm oib oir vsi ims zvi dm3 dm4 mrc dcm nii fits fit",
+    )
+    for suffix in family.split()
+}
+
+
+class ImageFolder(Sequence[np.ndarray]):
+    """The images in a folder, in order of name, each as `read_image` gives it.
+
+    No pixels are kept in memory, so the folder can be of any size. Hidden files and files that
+    are not images are passed over. Headers are checked at once, so that an image that cannot be
+    used is named before training starts.
+
+    Parameters
+    ----------
+    path : path
+        The folder.
+    whitened : bool
+        Pass each image through `whiten`, as models with Gaussian visible units need.
+    longest_side : int, optional
+        Shrink larger images to this many pixels, before whitening.
+    pattern : str
+        Take only the names that match, such as "*.jpg", in upper or lower case.
+    recursive : bool
+        Look in subfolders too.
+
+    Attributes
+    ----------
+    paths : list of Path
+        The file of each image.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike,
+        *,
+        whitened: bool = False,
+        longest_side: int | None = None,
+        pattern: str = "*",
+        recursive: bool = False,
+    ) -> None:
+        if longest_side is not None:
+            check_counts(longest_side=longest_side)
+        self.path = Path(path).expanduser().absolute()
+        self.whitened, self.longest_side = whitened, longest_side
+        if self.path.is_file():
+            raise NotADirectoryError(f"{path} is a file: read it with read_image or read_stack.")
+        self.paths: list[Path] = []
+        problems = []
+        for file in _visible_files(self.path, recursive):
+            if not fnmatchcase(file.name.lower(), pattern.lower()):
+                continue
+            try:
+                check_header(file)
+                self.paths.append(file)
+            except (ValueError, OSError) as error:
+                unrecognised = isinstance(error, UnknownFormatError | OSError)
+                if file.suffix.lower() in _IMAGE_SUFFIXES or not unrecognised:
+                    problems.append(str(error))
+        if problems:
+            raise ValueError(
+                f"{len(problems)} of the images in {path} cannot be used. Mend or move them, or "
+                "choose the others with a pattern such as pattern='*.jpg'.\n"
+                + "\n".join(problems[:10])
+                + ("\n..." if len(problems) > 10 else "")
+            )
+        if not self.paths:
+            hint = "" if recursive else " To look in subfolders too, pass recursive=True."
+            raise ValueError(f"There are no images in {path} that match {pattern!r}.{hint}")
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """One image, or for a slice another `ImageFolder`."""
+        if isinstance(index, slice):
+            part = copy.copy(self)
+            part.paths = self.paths[index]
+            return part
+        image = read_image(self.paths[index])
+        if self.longest_side is not None:
+            image = _shrink(image, self.longest_side)
+        try:
+            return whiten(image) if self.whitened else image
+        except ValueError as error:
+            raise ValueError(f"{self.paths[index]}: {error} Move it out of the folder.") from error
+
+    def __repr__(self) -> str:
+        return f"<ImageFolder of {len(self)} images in {str(self.path)!r}>"
+
+
+def _visible_files(folder: Path, recursive: bool) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            if recursive and not folder.resolve().is_relative_to(path.resolve()):  # no link loops
+                yield from _visible_files(path, recursive)
+        elif path.is_file() or not path.exists():  # a broken link is named; a pipe is left alone
+            yield path
+
+
+def _shrink(image: np.ndarray, longest_side: int) -> np.ndarray:
+    from PIL import Image
+
+    factor = longest_side / max(image.shape)
+    if factor >= 1:
+        return image
+    rows, cols = (max(1, round(side * factor)) for side in image.shape)
+    smaller = Image.fromarray(image).resize((cols, rows), Image.Resampling.LANCZOS)
+    return np.asarray(smaller).clip(0, 1)
