@@ -1,0 +1,1 @@
+"""The checks of the exercises: one module a lesson, named lessonNN and found by that name."""

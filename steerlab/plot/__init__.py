@@ -1,0 +1,19 @@
+"""Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns the axes."""
+
+from . import rgb
+from .axes import panels
+from .charts import curves, learning_curves, polar_posterior
+from .pictures import colour_wheel, filters, image, orientation_map, rotations
+
+__all__ = [
+    "colour_wheel",
+    "curves",
+    "filters",
+    "image",
+    "learning_curves",
+    "orientation_map",
+    "panels",
+    "polar_posterior",
+    "rgb",
+    "rotations",
+]

@@ -1,0 +1,9 @@
+"""Interactive explorers for the lessons, one a file, and the parts that they are made of."""
+
+from .explorer import Explorer
+from .rotation import RotationExplorer
+
+__all__ = [
+    "Explorer",
+    "RotationExplorer",
+]

@@ -1,0 +1,56 @@
+"""Labelled controls, sized so that no label is cut off. All work from the keyboard."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import ipywidgets
+
+_WHOLE_LABEL = {"description_width": "initial"}
+_MARGIN = "2px 16px 2px 8px"
+
+
+def slider(
+    label: str, low: float, high: float, value: float, step: float = 1
+) -> ipywidgets.IntSlider | ipywidgets.FloatSlider:
+    """A slider of whole numbers if all four numbers are `int`, else of floats."""
+    whole = all(isinstance(number, int) for number in (low, high, value, step))
+    options = {} if whole else {"readout_format": ".3~g"}
+    return (ipywidgets.IntSlider if whole else ipywidgets.FloatSlider)(
+        description=label,
+        min=low,
+        max=high,
+        value=value,
+        step=step,
+        style=_WHOLE_LABEL,
+        layout={"width": f"calc(260px + {len(label)}ch)", "margin": _MARGIN},
+        **options,
+    )
+
+
+def choice(
+    label: str, options: Iterable[Any] | Mapping[str, Any], value: Any = None
+) -> ipywidgets.Dropdown:
+    """A drop-down list. With a mapping, the keys are shown and `.value` is the chosen value."""
+    control = ipywidgets.Dropdown(
+        description=label,
+        options=options,
+        style=_WHOLE_LABEL,
+        layout={"width": "max-content", "margin": _MARGIN},
+    )
+    if value is not None:
+        control.value = value
+    return control
+
+
+def checkbox(label: str, value: bool = False) -> ipywidgets.Checkbox:
+    """A box to tick."""
+    layout = {"width": "max-content", "margin": _MARGIN}
+    return ipywidgets.Checkbox(value, description=label, indent=False, layout=layout)
+
+
+def button(label: str, action: Callable[[], object]) -> ipywidgets.Button:
+    """A button. The explorer that holds it calls `action` and then refreshes."""
+    layout = {"width": "max-content", "margin": "2px 0 2px 8px"}
+    control = ipywidgets.Button(description=label, layout=layout)
+    control.action = action
+    return control

@@ -1,0 +1,5 @@
+from steerlab.widgets import RotationExplorer
+
+
+def example():
+    return RotationExplorer()

@@ -1,0 +1,95 @@
+import base64
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import steerlab as sl
+from steerlab.widgets import Explorer, RotationExplorer
+from steerlab.widgets.canvas import Canvas
+from steerlab.widgets.charts import BarChart, LineChart, PolarChart
+from steerlab.widgets.controls import button, slider
+from steerlab.widgets.views import Picture, Readout
+
+MARKUP = r"<b>$\nonsense$ & more"
+
+
+class Sketch(Explorer):
+    def __init__(self):
+        self.image = np.zeros((6, 8))
+        self.divisor = slider("Divisor", 0, 3, 1)
+        self.canvas = Canvas(MARKUP, on_stroke=self.paint)
+        self.charts = [LineChart(MARKUP, xlabel=MARKUP), BarChart(MARKUP), PolarChart(MARKUP)]
+        self.text = Readout()
+        controls = [self.divisor, button("Break", lambda: {}["key"])]
+        super().__init__(controls, [[self.canvas, self.text], self.charts])
+
+    def paint(self, stroke):
+        self.image[stroke.mask(1)] = not stroke.erase
+
+    def refresh(self):
+        self.text.show(f"{MARKUP} {1 / self.divisor.value}")
+        self.canvas.show(self.image)
+        self.charts[0].show([0, 1, 2], {MARKUP: [1, np.nan, 2], "empty": []}, cursor=1)
+        self.charts[1].show([1, -2], names=[MARKUP, "b"], highlight=0)
+        self.charts[2].show([0, 1, 0, 0], pointer=90)
+
+
+def test_a_picture_holds_the_pixels_of_its_array():
+    picture = Picture("caption")
+    picture.show([[0, 1, 0], [1, 1, 0]])
+    png = base64.b64decode(re.search(r'base64,([^"]+)', picture.html)[1])
+    assert np.asarray(Image.open(io.BytesIO(png)))[..., 0].tolist() == [[0, 255, 0], [255, 255, 0]]
+
+
+def test_a_message_from_the_browser_paints_and_erases():
+    sketch = Sketch()
+    sketch.canvas.widget._handle_custom_msg({"cells": [[0, 99]], "start": True, "erase": False}, [])
+    assert np.argwhere(sketch.image).tolist() == [[0, 6], [0, 7], [1, 7]]
+    sketch.canvas.touch([(0, 7)], erase=True)
+    assert not sketch.image.any()
+
+
+def test_an_error_is_raised_shown_and_then_cleared():
+    sketch = Sketch()
+    with pytest.raises(ZeroDivisionError):
+        sketch.divisor.value = 0
+    assert "ZeroDivisionError" in sketch.widget.children[-1].value
+    sketch.divisor.value = 2
+    assert sketch.error is None and sketch.widget.children[-1].value == ""
+
+
+def test_a_buttons_error_is_kept_though_ipywidgets_swallows_it():
+    sketch = Sketch()
+    sketch.controls["Break"].click()
+    assert isinstance(sketch.error, KeyError)
+
+
+def test_labels_stay_text():
+    sketch = Sketch()
+    for view in sketch.views:
+        assert "<b>" not in view.html and "&lt;b&gt;" in view.html
+    for chart in sketch.charts:
+        assert MARKUP in "".join(ElementTree.fromstring(chart.html).itertext())
+        assert "nan" not in chart.html.replace("dominant", "")
+    sketch.figure().savefig(io.BytesIO(), dpi=30)  # mathtext would fail on \nonsense
+
+
+def test_polar_wedges_run_counter_clockwise():
+    chart = PolarChart("caption")
+    chart.show([0, 1, 0, 0])
+    wedge = re.findall(r'd="([^"]+)Z"', chart.html)[1]
+    x, y = map(float, wedge.split("A")[1].split()[-2:])
+    assert x == chart.width / 2 and y < 50
+
+
+def test_the_rotation_explorer_marks_the_sources_of_the_picked_pixel():
+    explorer = RotationExplorer()
+    explorer.angle.value = 90
+    explorer.turned.touch([(1, 4)])  # above the centre, so it came from the right
+    box, dot = explorer.original.marks
+    assert box[:2] == (4, 7) and dot[:2] == pytest.approx((4, 7))
+    np.testing.assert_array_equal(explorer.row.values, sl.rotation_matrix(9, 90)[13])
