@@ -42,7 +42,8 @@ def mnist_rot(
             )
         parts.append(Digits(binarise(images, threshold), labels))
     (images, labels), test = parts
-    return Splits(*map(Digits, np.split(images, [n_train]), np.split(labels, [n_train])), test)
+    train = Digits(images[:n_train], labels[:n_train])
+    return Splits(train, Digits(images[n_train:], labels[n_train:]), test)
 
 
 def read_amat(path: str | PathLike, *, threshold: float | None = None) -> Digits:

@@ -40,7 +40,7 @@ class ImageFolder(Sequence[np.ndarray]):
     longest_side : int, optional
         Shrink larger images to this many pixels, before whitening.
     pattern : str
-        Take only the names that match, such as "*.jpg", in upper or lower case.
+        Take only the names that match, such as ``"*.jpg"``, in upper or lower case.
     recursive : bool
         Look in subfolders too.
 
