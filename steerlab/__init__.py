@@ -3,10 +3,28 @@
 import importlib
 from types import ModuleType
 
+from .models import ERIRBM, RBM, TIRBM, ConvSteerRBM, DominantRBM, OrientedRBM, SteerRBM
+from .orientation import dominant_orientation, orientation_histogram
+from .storage import Checkpoint, load
+from .training import DivergenceError
 from .transforms import rotation_matrix
 
 __version__ = "0.1.0"
-__all__ = ["rotation_matrix"]
+__all__ = [
+    "ERIRBM",
+    "RBM",
+    "TIRBM",
+    "Checkpoint",
+    "ConvSteerRBM",
+    "DivergenceError",
+    "DominantRBM",
+    "OrientedRBM",
+    "SteerRBM",
+    "dominant_orientation",
+    "load",
+    "orientation_histogram",
+    "rotation_matrix",
+]
 
 _LOADED_ON_USE = ("analysis", "course", "datasets", "experiments", "plot", "widgets")
 

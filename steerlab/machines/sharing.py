@@ -1,0 +1,70 @@
+"""Weight sharing: from canonical filters to all their views, and from views' gradients back."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from .._kernels.products import SparseRows, matmul
+from ..transforms import sparse_rotations
+
+
+class Sharing:
+    """K matrices of shape (D, D), applied to filters that are the columns of a (D, units) array."""
+
+    def __init__(self, matrices: Sequence) -> None:
+        self.n_states = len(matrices)
+        stacked = sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
+        # Reorder the rows from (k, pixel) to (pixel, k), the layout that the kernels use.
+        stacked = stacked[np.arange(stacked.shape[0]).reshape(self.n_states, -1).T.ravel()]
+        self.support = np.flatnonzero(
+            np.diff(stacked.indptr).reshape(-1, self.n_states).any(axis=1)
+        )
+        self.forward, self.backward = sparse_rows(stacked), sparse_rows(stacked.T.tocsr())
+
+    def views(self, filters: np.ndarray) -> np.ndarray:
+        """(D, K, units): R⁽ᵏ⁾ w (Kivinen and Williams, eq. 1)."""
+        return matmul(self.forward, filters).reshape(len(filters), self.n_states, -1)
+
+    def pull_back(self, gradient: np.ndarray) -> np.ndarray:
+        """(D, units): Σₖ R⁽ᵏ⁾ᵀ gₖ, the chain rule through `views` (eq. 8)."""
+        return matmul(self.backward, gradient.reshape(-1, gradient.shape[-1]))
+
+
+class NoSharing(Sharing):
+    """The plain RBM's single view, which is the filter itself."""
+
+    def __init__(self) -> None:
+        self.n_states = 1
+
+    def views(self, filters: np.ndarray) -> np.ndarray:
+        return filters[:, None]
+
+    def pull_back(self, gradient: np.ndarray) -> np.ndarray:
+        return gradient[:, 0]
+
+
+@lru_cache(maxsize=8)
+def rotation_sharing(size: int, n_rotations: int, interpolation: str) -> Sharing:
+    """Views that turn a (size, size) filter."""
+    return Sharing(sparse_rotations(size, n_rotations, interpolation))
+
+
+@lru_cache(maxsize=8)
+def oriented_sharing(size: int, n_rotations: int, interpolation: str, planes: int) -> Sharing:
+    """Views that turn each slice of a (planes, K, size, size) kernel and shift the slices (eq. 5).
+
+    Slice m of view k is canonical slice (m − k) mod K, turned by 360k/K degrees.
+    """
+    turns = sparse_rotations(size, n_rotations, interpolation)
+    shifts = [np.roll(np.eye(n_rotations), k, axis=0) for k in range(n_rotations)]
+    return Sharing([
+        sparse.kron(sparse.kron(sparse.eye_array(planes), shift, "csr"), turn, "csr")
+        for shift, turn in zip(shifts, turns, strict=True)
+    ])  # fmt: skip
+
+
+def sparse_rows(matrix: sparse.csr_array) -> SparseRows:
+    bounds, index = matrix.indptr.astype(np.intp), matrix.indices.astype(np.int32)
+    return SparseRows(bounds[:-1], bounds[1:], index, matrix.data.astype(np.float32))

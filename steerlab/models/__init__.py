@@ -1,0 +1,7 @@
+"""The models, as scikit-learn estimators."""
+
+from .convolutional import ConvSteerRBM
+from .dense import RBM, TIRBM, SteerRBM
+from .dominant import ERIRBM, DominantRBM, OrientedRBM
+
+__all__ = ["ERIRBM", "RBM", "TIRBM", "ConvSteerRBM", "DominantRBM", "OrientedRBM", "SteerRBM"]

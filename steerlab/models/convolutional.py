@@ -1,0 +1,206 @@
+"""The convolutional STEER-RBM, for images and for the layers of a deep belief net."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from math import prod
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import logit
+
+from ..batches import Crops, Samples, TrainingSet
+from ..machines.base import Hidden
+from ..machines.convolutional import ConvMachine
+from ..machines.sharing import Sharing, oriented_sharing
+from ..transforms import pixel_coordinates
+from ..validation import require_choice, require_count, require_number
+from .steerable import Steerable
+
+
+@dataclass(repr=False, eq=False)
+class ConvSteerRBM(Steerable):
+    """The rotation- and translation-equivariant RBM of Kivinen and Williams (eqs. 3 and 4).
+
+    Each feature plane has a steerable unit wherever its filter fits in the image. When K is a
+    multiple of 4, ``posterior(rot90(X))`` is ``rot90(roll(posterior(X), K // 4, axis=2))``.
+
+    It takes (n, rows, cols), whitened for Gaussian units; `fit` and `transform` also take a list
+    or `ImageFolder` of images of different sizes. With ``visible="oriented"`` it takes the
+    posterior of a layer below, (n, planes, K, rows, cols). See also `Steerable` and `Learner`.
+
+    Parameters
+    ----------
+    filter_size : int
+        Diameter of the receptive field.
+    crop_size : int or "auto"
+        Side of the random crops that make up a batch. "auto" is 48, or four filters if more.
+    hold_border : bool or "auto"
+        Whether CD keeps the pixels that few units cover at the data. "auto" does so unless the
+        units are binary or little of the crop would be left.
+    centering : float
+        Weight decay that grows toward the rim. It draws a feature to the point that it turns about.
+    """
+
+    n_components: int = 1
+    _: KW_ONLY
+    filter_size: int = 9
+    visible: str = "gaussian"
+    interpolation: str = "harmonic"
+    batch_size: int = 8
+    sparsity: float | None = 0.1
+    crop_size: int | str = "auto"
+    hold_border: bool | str = "auto"
+    centering: float = 0.1
+
+    _VISIBLE_KINDS: ClassVar = ("gaussian", "binary", "oriented")
+    _HIDDEN_AXES: ClassVar = 4
+
+    def _machine(self) -> ConvMachine:
+        bias = np.reshape(self.intercept_visible_, (-1,) + (1,) * (len(self.filter_shape_) - 1))
+        filters = np.asarray(self.components_, np.float32)
+        return ConvMachine(filters, self.intercept_hidden_, self._visible(bias), self._sharing)
+
+    @cached_property
+    def _sharing(self) -> Sharing:
+        if self.visible != "oriented":
+            return super()._sharing
+        planes, k, size, _ = self.filter_shape_
+        return oriented_sharing(size, k, self.interpolation, planes)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        require_count("filter_size", self.filter_size)
+        if self.crop_size != "auto":
+            require_count("crop_size", self.crop_size, least=self.filter_size)
+        require_choice("hold_border", self.hold_border, ("auto", True, False))
+        require_number("centering", self.centering)
+        if self.visible == "oriented" and self.transformations is not None:
+            raise ValueError("transformations apply to a first layer, not to visible='oriented'.")
+
+    def _samples(self, X: Any) -> Samples:
+        return Samples(X, ragged=True)
+
+    def _adopt_shape(self, shape: tuple[int, ...]) -> None:
+        self._adopt_transformations(self.filter_size)
+        lower = shape[1:3] if self.visible == "oriented" else ()
+        self.filter_shape_ = (*lower, self.filter_size, self.filter_size)
+        self._check_shape(None, shape)
+        if lower:
+            if self.n_rotations not in ("auto", lower[1]):
+                raise ValueError(
+                    f"The input has {lower[1]} orientations but n_rotations={self.n_rotations}. "
+                    "A layer needs the K of the one below: leave n_rotations out."
+                )
+            self.n_rotations_ = lower[1]
+
+    def _check_shape(self, X: Any, shape: tuple[int, ...]) -> None:
+        if self.visible == "oriented":
+            if len(shape) != 5 or shape[1:3] != self.filter_shape_[:2]:
+                known = "{}, {}".format(*self.filter_shape_) if len(shape) == 5 else "planes, K"
+                raise ValueError(
+                    f"Oriented units take the posterior of the layer below, of shape (n, {known}, "
+                    f"rows, cols), but got {shape}."
+                )
+        elif (
+            len(shape) > 2
+            and shape[-1] in (3, 4)
+            and (len(shape) > 3 or shape[-1] < self.filter_size < shape[1])
+        ):
+            raise ValueError(
+                f"An array of shape {shape} looks like colour. Make it grey with "
+                "skimage.color.rgb2gray, or read the file with sl.datasets.read_image."
+            )
+        elif len(shape) != 3:
+            raise ValueError(
+                f"Expected images of shape (n, rows, cols), but got {shape}. Pass a single image "
+                "as [image], and reshape flattened ones."
+            )
+        if min(shape[-2:]) < self.filter_size:
+            raise ValueError(
+                f"An image of {shape[-2]}×{shape[-1]} is smaller than the {self.filter_size}×"
+                f"{self.filter_size} filter. Use larger images or a smaller filter_size."
+            )
+
+    def _check(self, v: np.ndarray) -> np.ndarray:
+        v = super()._check(v)
+        if self.visible == "oriented" and v.sum(axis=2).max() > 1.001:
+            raise ValueError(
+                "An oriented unit is on in at most one orientation, so the input must sum to 1 or "
+                "less over axis 2. Pass the posterior of the layer below."
+            )
+        return v
+
+    def _chunks(self, samples: Samples) -> Iterator[slice]:
+        return samples.slices(self.n_components * prod(samples.shape[-2:]))
+
+    def _training_set(self, X: Any, samples: Samples, first: bool) -> TrainingSet:
+        size = max(48, 4 * self.filter_size) if self.crop_size == "auto" else int(self.crop_size)
+        data = Crops(samples, self._check, self.batch_size, size)
+        if self.visible == "gaussian" and data.moments.low < data.moments.high:
+            _require_whitened(data.preview(64, np.random.default_rng(0)))
+        return data
+
+    def _initialise(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        bias = data.moments.mean
+        if self.visible != "gaussian":
+            states = self.n_rotations_ if self.visible == "oriented" else 1
+            bias = logit(np.clip(bias * states, 1e-4, 1 - 1e-4))
+        self.intercept_visible_ = bias.astype(np.float32)
+        self.components_ = 0.01 * rng.standard_normal(
+            (self.n_components, *self.filter_shape_), np.float32
+        )
+        self.intercept_hidden_ = np.full(self.n_components, logit(self._activity()), np.float32)
+
+    def _activity(self) -> float:
+        """How often a unit is expected to be on."""
+        return (self.sparsity or 0.1) / self.n_components
+
+    def _auto_rate(self, data: TrainingSet, rng: np.random.Generator) -> float:
+        return 0.1
+
+    def _auto_epochs(self, n_batches: int) -> int:
+        return -(-1500 // n_batches)
+
+    def _sparsity(self) -> tuple[float | None, float]:
+        return self.sparsity and self._activity(), self.sparsity_cost
+
+    def _direction(self, gradient: dict, v: np.ndarray, hidden: Hidden) -> dict:
+        """Per unit that is on, so that the step does not depend on image size or sparsity."""
+        active = self._activity() * hidden.on[0, 0].size
+        pixels = prod(v.shape[-2:])
+        x, y = pixel_coordinates(self.filter_size)
+        rim = ((x * x + y * y) / (self.filter_size / 2) ** 2).reshape(self.filter_shape_[-2:])
+        return {
+            "components_": gradient["components_"] / active
+            - self.centering * rim * self.components_,
+            "intercept_hidden_": gradient["intercept_hidden_"] / active,
+            "intercept_visible_": gradient["intercept_visible_"] * self.sigma_**2 / pixels,
+        }
+
+    def _hold(self, fantasy: np.ndarray, v: np.ndarray) -> np.ndarray:
+        margin, side = self.filter_size - 1, min(v.shape[-2:])
+        auto = self.visible != "binary" and side >= 3 * margin
+        if not (auto if self.hold_border == "auto" else self.hold_border) or not margin:
+            return fantasy
+        if side <= 2 * margin:
+            raise ValueError("hold_border=True would hold every pixel of images this small.")
+        inside = (..., slice(margin, -margin), slice(margin, -margin))
+        held = v.copy()
+        held[inside] = fantasy[inside]
+        return held
+
+
+def _require_whitened(crops: np.ndarray) -> None:
+    """Refuse images whose power lies in slow changes of brightness, which is all they would teach."""
+    n, rows, cols = crops.shape
+    if min(rows, cols) < 16:
+        return
+    blocks = crops[:, : rows // 8 * 8, : cols // 8 * 8].reshape(n, rows // 8, 8, cols // 8, 8)
+    slow, everything = np.mean(blocks.mean(axis=(2, 4)) ** 2), np.mean(blocks**2)
+    if slow > 0.2 * everything:
+        raise ValueError(
+            f"These images are not whitened: {slow / everything:.0%} of their power is in the mean "
+            "brightness of 8×8 blocks, so the filters would learn blobs. Pass each through "
+            "sl.datasets.whiten, or use ImageFolder(path, whitened=True)."
+        )
