@@ -40,9 +40,10 @@ def polar_axes(ax: Axes | None) -> Axes:
     ax = own_axes(ax)
     if ax.name == "polar":
         return ax
-    figure, place = ax.figure, ax.get_subplotspec()
+    figure, place = ax.figure, ax.get_subplotspec() or ax.get_position().bounds
     ax.remove()
-    return figure.add_subplot(place, projection="polar")
+    add: Any = figure.add_axes if isinstance(place, tuple) else figure.add_subplot
+    return add(place, projection="polar")
 
 
 def set_title(ax: Axes, title: str | None) -> None:

@@ -188,7 +188,7 @@ def _ticks(low: float, high: float) -> list[tuple[float, str]]:
     return [(value, f"{value:g}") for value in np.round(values, 12) + 0 if low <= value <= high]
 
 
-def _text(x: ArrayLike, y: ArrayLike, text: str, anchor: str = "middle") -> str:
+def _text(x: float | np.ndarray, y: float | np.ndarray, text: str, anchor: str = "middle") -> str:
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" dominant-baseline="central"'
     return f"<text {place}>{escape(text)}</text>"
 

@@ -78,10 +78,11 @@ class Explorer:
         figure, whole = panels(size=(width, 3.1 * len(rows)))
         plt.close(figure)  # or a notebook would display it twice
         whole.remove()
-        for row, place in zip(rows, figure.add_gridspec(len(rows), 1), strict=True):
-            cells = place.subgridspec(1, len(row), width_ratios=[view.width for view in row])
-            for view, cell in zip(row, cells, strict=True):
-                view.draw(figure.add_subplot(cell))
+        grid = figure.add_gridspec(len(rows), 1)
+        for i, row in enumerate(rows):
+            cells = grid[i].subgridspec(1, len(row), width_ratios=[view.width for view in row])
+            for j, view in enumerate(row):
+                view.draw(figure.add_subplot(cells[j]))
                 set_title(figure.axes[-1], textwrap.fill(view.caption, view.width // 7))
         texts = [view.text for view in self.views if isinstance(view, Readout)]
         lines = [textwrap.fill(line, int(13 * width)) for line in "\n".join(texts).splitlines()]

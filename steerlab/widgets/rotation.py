@@ -19,10 +19,8 @@ class RotationExplorer(Explorer):
         self.angle = slider("Angle (°)", 0, 360, degrees, step=5)
         self.filter = choice("Filter", list(self.filters))
         self.boundary = choice("Boundary", ["disk", "crop"])
-        self.original = Picture("The filter w, with the source point and its neighbours")
-        self.turned = Canvas(
-            "The turned filter Rw: pick a pixel", cursor=(size // 4, size // 2 + 1)
-        )
+        self.original = Picture("The filter w, and the sources")
+        self.turned = Canvas("Turned, Rw: pick a pixel", cursor=(size // 4, size // 2 + 1))
         self.row = BarChart("Its row of R", xlabel="source pixel ℓ", ylabel="weight", ylim=(0, 1))
         self.sum = Readout()
         super().__init__(
