@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import nbformat
 import psutil
-import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from support import wait_for
 
@@ -14,14 +13,18 @@ from steerlab.cli import main
 from steerlab.course import exercise_ids, grading, student
 
 TOTAL = len(exercise_ids(1))
+FIRST_EXERCISE = """
+import numpy as np
+from steerlab.course import check
 
+def turn(points, degrees):
+    ### BEGIN SOLUTION
+    z = (points[0] + 1j * points[1]) * np.exp(1j * np.radians(degrees))
+    return np.array([z.real, z.imag])
+    ### END SOLUTION
 
-@pytest.fixture(scope="module")
-def first_exercise():
-    """The code of lesson 01, up to and including its first check."""
-    cells = nbformat.read(student.lessons()[0], 4).cells
-    code = [cell.source for cell in cells if cell.cell_type == "code"]
-    return code[: 1 + next(n for n, source in enumerate(code) if grading.CHECK_CALL.search(source))]
+check("1.1", turn)
+"""
 
 
 def write(path, sources):
@@ -30,15 +33,13 @@ def write(path, sources):
     return path
 
 
-def test_a_class_is_reported_whatever_each_notebook_does(
-    tmp_path, monkeypatch, capsys, first_exercise
-):
+def test_a_class_is_reported_whatever_each_notebook_does(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    untouched = [student.without_solutions(source) for source in first_exercise]
+    untouched = [student.without_solutions(FIRST_EXERCISE)]
     (tmp_path / "=1+1.ipynb").write_text("{ cut short")
     write(tmp_path / "a\x1b[2J\nb.ipynb", ["print('no exercise')"])
-    write(tmp_path / "crash.ipynb", [*first_exercise, "import os; os._exit(1)"])
-    write(tmp_path / "hand-in" / "Zoë.ipynb", ["open('litter', 'w'); input()", *first_exercise])
+    write(tmp_path / "crash.ipynb", [FIRST_EXERCISE, "import os; os._exit(1)"])
+    write(tmp_path / "hand-in" / "Zoë.ipynb", ["open('litter', 'w'); input()", FIRST_EXERCISE])
     write(tmp_path / "untouched.ipynb", untouched)
     write(tmp_path / ".ipynb_checkpoints" / "untouched-checkpoint.ipynb", untouched)
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
@@ -50,7 +51,7 @@ def test_a_class_is_reported_whatever_each_notebook_does(
     assert rows == [
         ("'=1+1.ipynb", "0", "0", "not a readable notebook"),
         (r"a\x1b[2J\nb.ipynb", "0", "0", "no exercise of the course found"),
-        ("crash.ipynb", "1", str(TOTAL), f"kernel died in cell {len(first_exercise) + 1}"),
+        ("crash.ipynb", "1", str(TOTAL), "kernel died in cell 2"),
         ("hand-in/Zoë.ipynb", "1", str(TOTAL), "StdinNotImplementedError in cell 1"),
         ("untouched.ipynb", "0", str(TOTAL), "ok"),
     ]
@@ -62,7 +63,7 @@ def test_a_class_is_reported_whatever_each_notebook_does(
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
-def test_an_endless_notebook_is_killed_and_keeps_its_credit(tmp_path, monkeypatch, first_exercise):
+def test_an_endless_notebook_is_killed_and_keeps_its_credit(tmp_path, monkeypatch):
     pids = tmp_path / "pids"
     endless = f"""
 import os, pathlib, signal, subprocess, sys, time
@@ -78,9 +79,9 @@ while True:
     ticks = itertools.count()
     monkeypatch.setattr(grading, "time", clock)
 
-    grade = grading.grade(write(tmp_path / "slow.ipynb", [*first_exercise, endless]), seconds=10)
+    grade = grading.grade(write(tmp_path / "slow.ipynb", [FIRST_EXERCISE, endless]), seconds=10)
 
-    assert (grade.passed, grade.status) == (1, f"timed out in cell {len(first_exercise) + 1}")
+    assert (grade.passed, grade.status) == (1, "timed out in cell 2")
     started = set(map(int, pids.read_text().split()))
     assert len(started) == 2
 

@@ -93,7 +93,9 @@ def test_jupyterlab_needs_its_token_and_runs_this_python(tmp_path, monkeypatch):
             fetch(f"{address}/api/contents")
         refusal.value.close()
 
-        request = Request(f"{address}/api/kernels", b"{}", {"Authorization": f"token {token}"})
+        request = Request(
+            f"{address}/api/kernels", b'{"path": ""}', {"Authorization": f"token {token}"}
+        )
         with fetch(request) as response:
             kernel = json.load(response)["id"]
         client = BlockingKernelClient()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 PANEL = "window.jupyterapp.shell.currentWidget"
 OUTPUTS = ".jp-Notebook .jp-OutputArea-child"
-PICTURES = """root => Promise.all([...root.querySelectorAll("img, canvas")].map(async picture => {
+PICTURES = """top => Promise.all([...top.querySelectorAll("img,canvas,svg")].map(async picture => {
+    if (picture instanceof SVGElement) return picture.outerHTML;
     if (picture.toDataURL) return picture.toDataURL();
     await picture.decode().catch(() => {});
     const canvas = document.createElement("canvas");
@@ -52,7 +53,7 @@ class NotebookPage:
             self._command("notebook:run-all-above")
             self.page.evaluate(f"{PANEL}.content.activeCellIndex = {last}")
             self._command("notebook:run-cell")
-        assert not self.errors()
+        assert not self.errors(), self.errors()
         return self
 
     def widget(self, code):
@@ -73,7 +74,7 @@ class NotebookPage:
         self.page.evaluate(f"{PANEL}.sessionContext.session.kernel.{request}")
 
     def pictures(self, widget):
-        """The pixels of each image and canvas in the widget, in a form that can be compared."""
+        """What each image, canvas and drawing in the widget shows, for comparing."""
         return widget.evaluate(PICTURES)
 
     @contextmanager
@@ -83,7 +84,7 @@ class NotebookPage:
         yield
         for _ in range(300):
             self.settle()
-            assert not self.errors()
+            assert not self.errors(), self.errors()
             if self.pictures(widget) != before:
                 break
         else:
@@ -106,10 +107,11 @@ class NotebookPage:
     def drag(self, element, *points):
         """Press, move through `points` and release. Each is (x, y) as fractions of the element."""
         element.scroll_into_view_if_needed()
-        self.page.mouse.move(*_point(element, *points[0]))
+        first, *rest = [_point(element, *point) for point in points]  # before any redraw
+        self.page.mouse.move(*first)
         self.page.mouse.down()
-        for point in points[1:]:
-            self.page.mouse.move(*_point(element, *point), steps=8)
+        for point in rest:
+            self.page.mouse.move(*point, steps=8)
         self.page.mouse.up()
 
     def upload(self, widget, path):
@@ -122,7 +124,8 @@ class NotebookPage:
         if folder := os.environ.get("STEERLAB_SCREENSHOTS"):
             for theme in ("Dark", "Light"):
                 self._command("apputils:change-theme", theme=f"JupyterLab {theme}")
-                self.page.locator(f"body[data-jp-theme-name='JupyterLab {theme}']").wait_for()
+                themed = self.page.locator(f"body[data-jp-theme-name='JupyterLab {theme}']")
+                themed.wait_for(state="attached")
                 self.page.locator("#jupyterlab-splash").wait_for(state="detached")
                 widget.screenshot(path=Path(folder) / f"{name}-{theme.lower()}.png")
 
