@@ -6,6 +6,7 @@ The whole checkout is the source, so links between pages and lessons also work o
 from pathlib import Path
 
 import nbformat
+from docutils import nodes
 
 import steerlab
 
@@ -54,6 +55,14 @@ def replace_widgets(app, docname, source):
     source[0] = nbformat.writes(notebook)
 
 
+def keep_equations_as_written(app, doctree):
+    """Sphinx wraps several lines in a `split`, inside which an equation cannot have its \\tag."""
+    for equation in doctree.findall(nodes.math_block):
+        if "\\tag" in equation.astext() and not equation.get("nowrap"):
+            equation["nowrap"] = equation["no-wrap"] = True
+            equation[:] = [nodes.Text(f"\\[{equation.astext()}\\]")]
+
+
 def skip_foreign_members(app, what, name, member, skip, options):
     """Leave out what classes inherit from scikit-learn and ipywidgets."""
     origin = getattr(getattr(member, "fget", member), "__module__", None) or ""
@@ -67,5 +76,6 @@ def write_front_door(app, error):
 
 def setup(app):
     app.connect("source-read", replace_widgets)
+    app.connect("doctree-read", keep_equations_as_written)
     app.connect("autodoc-skip-member", skip_foreign_members)
     app.connect("build-finished", write_front_door)
