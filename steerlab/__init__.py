@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from .models import ERIRBM, RBM, TIRBM, ConvSteerRBM, DominantRBM, OrientedRBM, SteerRBM
+from .models import ERIRBM, RBM, TIRBM, ConvSteerRBM, DominantRBM, OrientedRBM, SteerDBN, SteerRBM
 from .orientation import dominant_orientation, orientation_histogram
 from .storage import Checkpoint, load
 from .training import DivergenceError
@@ -19,6 +19,7 @@ __all__ = [
     "DivergenceError",
     "DominantRBM",
     "OrientedRBM",
+    "SteerDBN",
     "SteerRBM",
     "dominant_orientation",
     "load",

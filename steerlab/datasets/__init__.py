@@ -6,6 +6,7 @@ from .folders import ImageFolder
 from .handwriting import Digits, Splits, digits, mnist, rotated_digits
 from .images import read_image, read_stack
 from .natural import HELD_OUT_PHOTOGRAPHS, PHOTOGRAPHS, photograph, photographs
+from .patterns import PlantedPatterns, pattern, random_patterns, rotational_patterns, turn_pattern
 from .preprocessing import crops, rotate, whiten
 from .synthetic import SHAPES, RotatedImages, draw_shape, fibres, grating, rotated_shapes
 
@@ -15,6 +16,7 @@ __all__ = [
     "SHAPES",
     "Digits",
     "ImageFolder",
+    "PlantedPatterns",
     "RotatedImages",
     "Splits",
     "cache_folder",
@@ -26,13 +28,17 @@ __all__ = [
     "mnist",
     "mnist_rot",
     "olshausen",
+    "pattern",
     "photograph",
     "photographs",
+    "random_patterns",
     "read_amat",
     "read_image",
     "read_stack",
     "rotate",
     "rotated_digits",
     "rotated_shapes",
+    "rotational_patterns",
+    "turn_pattern",
     "whiten",
 ]

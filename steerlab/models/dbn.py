@@ -1,0 +1,144 @@
+"""The STEER-DBN: convolutional steerable layers, each of which models the one below."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from ..machines.stack import Stack
+from ..validation import as_array, as_numbers, require_count, require_finite
+from .greedy import GreedyLearner
+
+
+@dataclass(repr=False, eq=False)
+class SteerDBN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GreedyLearner):
+    """The rotation- and translation-equivariant deep belief net of Kivinen and Williams (2.3).
+
+    When K is a multiple of 4, ``posterior(rot90(X))`` is ``rot90(roll(posterior(X), K // 4,
+    axis=2))`` in every layer, with any pooling and at any image size. Wherever a method takes
+    `layer`, that is an index into `layers_`, and the layers above it play no part.
+
+    Parameters
+    ----------
+    layers : list of ConvSteerRBM
+        From the pixels upward; all but the first have ``visible="oriented"``. Copies are trained.
+    pool_size : int or list of int
+        Side of the blocks of units that are pooled between layers: one for all gaps, or one each.
+    keep_fitted : bool
+        Whether the lowest layers, if they are fitted already, are kept as they are.
+    random_state : int, numpy Generator or None
+        Seeds the layers that have no seed of their own.
+    verbose : bool
+        Whether every layer shows a progress bar.
+
+    Attributes
+    ----------
+    layers_ : list of ConvSteerRBM
+        The fitted layers. After an interrupted `fit`, those that it reached.
+    waiting_ : list of ConvSteerRBM
+        The layers that `resume` has yet to start.
+    """
+
+    def posterior(self, X: Any, layer: int = -1) -> np.ndarray:
+        """p(h = 1, r = k) in one pass upward: (n, planes, K, rows, cols)."""
+        return self._map(X, self.stack(layer).up)
+
+    def layer_input(self, X: Any, layer: int = -1) -> np.ndarray:
+        """What a layer sees of `X`: the pooled posterior of the one below."""
+        return self._map(X, self.stack(layer).top_input)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, features): the top layer's `transform`. The images may differ in size."""
+        stack = self.stack()
+        return self._map(X, lambda v: self.layers_[-1].transform(stack.top_input(v)))
+
+    def reconstruct(self, X: Any, layer: int = -1) -> np.ndarray:
+        """`X` after a pass up to `layer` and a pass down again."""
+        stack = self.stack(layer)
+        return self._map(X, lambda v: stack.down(stack.up(v), v.shape[-2:]))
+
+    def top_down(self, posterior: Any, layer: int = -1) -> np.ndarray:
+        """The images under a layer's states or probabilities, shaped like its `posterior`."""
+        stack, top = self.stack(layer), as_numbers(posterior)
+        units = len(stack.machines[-1].components), stack.machines[-1].off_weight
+        if top.ndim != 5 or top.shape[1:3] != units or not top.size:
+            raise ValueError(
+                f"This layer's units have shape (n, {units[0]}, {units[1]}, rows, cols), not "
+                f"{top.shape}. Pass its posterior, or choose another layer."
+            )
+        if require_finite(top)[0] < 0 or top.sum(axis=2).max() > 1.001:
+            raise ValueError("Probabilities must be 0 or more, and sum to 1 or less over axis 2.")
+        return stack.down(top, tuple(stack.side(length) for length in top.shape[-2:]))
+
+    def projections(self, layer: int = -1) -> np.ndarray:
+        """(planes, size, size): each canonical feature as a weighted sum of first-layer filters."""
+        stack = self.stack(layer)
+        planes, k = len(stack.machines[-1].components), stack.machines[-1].off_weight
+        top = np.zeros((planes, planes, k, 1, 1), np.float32)
+        top[range(planes), range(planes), 0] = 1
+        return stack.project(top, (stack.side(), stack.side()))
+
+    def generate(
+        self, n: int, size: int | tuple[int, int], *, n_steps: int = 100, random_state: Any = None
+    ) -> np.ndarray:
+        """`n` new images of `size`, without the pixels' own noise.
+
+        The top layer runs `n_steps` of Gibbs sampling, and each layer below is drawn given the
+        one above it.
+        """
+        stack, shape = self.stack(), tuple(np.broadcast_to(size, 2).tolist())
+        for name, count in ("n", n), ("n_steps", n_steps), ("size", shape[0]), ("size", shape[1]):
+            require_count(name, count)
+        rng = self.layers_[0]._generator(random_state)
+        return stack.down(stack.dream(n, shape, n_steps, rng), shape, rng)
+
+    def inpaint(
+        self, X: Any, missing: Any, *, layer: int = -1, n_steps: int = 100, random_state: Any = None
+    ) -> np.ndarray:
+        """`X` with its `missing` pixels replaced by their mean given the others.
+
+        `missing` is a boolean mask for one image or for each; what `X` holds there is never read,
+        and may be NaN. The mean is over `n_steps` sweeps of Gibbs sampling through all the layers
+        up to `layer`, after a fifth as many to settle.
+        """
+        stack, first = self.stack(layer), self.layers_[0]
+        require_count("n_steps", n_steps)
+        X, missing = as_numbers(X), as_array(missing)
+        if missing.shape not in (X.shape, X.shape[-2:]) or not np.isin(missing, (0, 1)).all():
+            raise ValueError(
+                f"missing must be True or False for each pixel, of shape {X.shape[-2:]} or "
+                f"{X.shape}, but it is {missing.dtype} of shape {missing.shape}."
+            )
+        missing = np.broadcast_to(missing.astype(bool), X.shape)
+        filled = first.visible_array(np.where(missing, np.float32(0), X))
+        rng, settle = first._generator(random_state), n_steps // 5
+        for rows in first._chunks(first._samples(filled)):
+            sweeps = islice(stack.chain(filled[rows], missing[rows], rng), settle, settle + n_steps)
+            filled[rows] = np.where(missing[rows], sum(sweeps) / n_steps, filled[rows])
+        return filled
+
+    def stack(self, layer: int = -1) -> Stack:
+        """The mathematics of the layers up to `layer`, at their current parameters."""
+        self._require_fitted()
+        depth = len(self.layers_)
+        if not isinstance(layer, Integral) or not -depth <= layer < depth:
+            raise ValueError(
+                f"layer must be from 0 to {depth - 1}, or -1 for the top, not {layer!r}."
+            )
+        layers = self.layers_[: layer % depth + 1]
+        for each in layers:
+            each._require_fitted()
+        machines, pools = [each._machine() for each in layers], self.pool_sizes_[: len(layers)]
+        baselines = [getattr(each, "baseline_", each.intercept_visible_) for each in layers]
+        return Stack(machines, pools, baselines)
+
+    def _map(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        return self.layers_[0]._map(X, lambda _machine, v: function(v))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.layers_[-1]._n_features_out
