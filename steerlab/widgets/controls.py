@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets
+import numpy as np
 
 _WHOLE_LABEL = {"description_width": "initial"}
 _MARGIN = "2px 16px 2px 8px"
@@ -14,7 +15,7 @@ def slider(
 ) -> ipywidgets.IntSlider | ipywidgets.FloatSlider:
     """A slider of whole numbers if all four numbers are `int`, else of floats."""
     whole = all(isinstance(number, int) for number in (low, high, value, step))
-    options = {} if whole else {"readout_format": ".3~g"}
+    decimals = len(np.format_float_positional(step, precision=4).partition(".")[2])
     return (ipywidgets.IntSlider if whole else ipywidgets.FloatSlider)(
         description=label,
         min=low,
@@ -23,7 +24,7 @@ def slider(
         step=step,
         style=_WHOLE_LABEL,
         layout={"width": f"calc(260px + {len(label)}ch)", "margin": _MARGIN},
-        **options,
+        readout_format="d" if whole else f".{decimals}f",
     )
 
 

@@ -11,7 +11,7 @@ import steerlab as sl
 from steerlab.widgets import Explorer, RotationExplorer
 from steerlab.widgets.canvas import Canvas
 from steerlab.widgets.charts import BarChart, LineChart, PolarChart
-from steerlab.widgets.controls import button, slider
+from steerlab.widgets.controls import button, checkbox, choice, slider
 from steerlab.widgets.views import Picture, Readout
 
 MARKUP = r"<b>$\nonsense$ & more"
@@ -93,3 +93,14 @@ def test_the_rotation_explorer_marks_the_sources_of_the_picked_pixel():
     box, dot = explorer.original.marks
     assert box[:2] == (4, 7) and dot[:2] == pytest.approx((4, 7))
     np.testing.assert_array_equal(explorer.row.values, sl.rotation_matrix(9, 90)[13])
+
+
+@pytest.mark.parametrize(("step", "readout"), [(1, "d"), (0.1, ".1f"), (0.025, ".3f")])
+def test_a_slider_shows_as_many_decimals_as_its_step(step, readout):
+    assert slider("Gain", 0, 5, 1, step).readout_format == readout
+
+
+def test_controls_start_at_the_given_value():
+    assert choice("Size", {"small": 1, "large": 2}, 2).label == "large"
+    assert choice("Size", ["small", "large"]).value == "small"
+    assert checkbox("Grid", True).value is True
