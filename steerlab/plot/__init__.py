@@ -3,6 +3,7 @@
 from . import rgb
 from .axes import panels
 from .charts import curves, learning_curves, polar_posterior
+from .features import rose, rotated_copies, tuning_curves, unit_activity
 from .pictures import colour_wheel, filters, image, orientation_map, rotations
 
 __all__ = [
@@ -15,5 +16,9 @@ __all__ = [
     "panels",
     "polar_posterior",
     "rgb",
+    "rose",
+    "rotated_copies",
     "rotations",
+    "tuning_curves",
+    "unit_activity",
 ]
