@@ -4,17 +4,21 @@ from . import rgb
 from .axes import panels
 from .charts import curves, learning_curves, polar_posterior
 from .features import rose, rotated_copies, tuning_curves, unit_activity
+from .oriented import detections, hinton, projections
 from .pictures import colour_wheel, filters, image, orientation_map, rotations
 
 __all__ = [
     "colour_wheel",
     "curves",
+    "detections",
     "filters",
+    "hinton",
     "image",
     "learning_curves",
     "orientation_map",
     "panels",
     "polar_posterior",
+    "projections",
     "rgb",
     "rose",
     "rotated_copies",

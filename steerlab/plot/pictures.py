@@ -68,8 +68,13 @@ def orientation_map(
     picture = rgb.orientation_map(posterior, period, limit)
     ax = image(picture, ax=own_axes(ax, (4.6, 3.4)), title=title)
     if key:
-        colour_wheel(period=period, ax=ax.inset_axes((1.16, 0.39, 0.22, 0.22), polar=True))
+        orientation_key(ax, period)
     return ax
+
+
+def orientation_key(ax: Axes, period: float = 360) -> None:
+    """Put a small `colour_wheel` to the right of a picture."""
+    colour_wheel(period=period, ax=ax.inset_axes((1.16, 0.39, 0.22, 0.22), polar=True))
 
 
 def colour_wheel(*, period: float = 360, ax: Axes | None = None) -> Axes:
