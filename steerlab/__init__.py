@@ -1,13 +1,24 @@
 """Boltzmann machines that understand rotation."""
 
 import importlib
-from types import ModuleType
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
-from .models import ERIRBM, RBM, TIRBM, ConvSteerRBM, DominantRBM, OrientedRBM, SteerDBN, SteerRBM
-from .orientation import dominant_orientation, orientation_histogram
-from .storage import Checkpoint, load
-from .training import DivergenceError
-from .transforms import rotation_matrix
+if TYPE_CHECKING:
+    from .models import (
+        ERIRBM,
+        RBM,
+        TIRBM,
+        ConvSteerRBM,
+        DominantRBM,
+        OrientedRBM,
+        SteerDBN,
+        SteerRBM,
+    )
+    from .orientation import dominant_orientation, orientation_histogram
+    from .storage import Checkpoint, load
+    from .training import DivergenceError
+    from .transforms import rotation_matrix
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,11 +38,20 @@ __all__ = [
     "rotation_matrix",
 ]
 
-_LOADED_ON_USE = ("analysis", "course", "datasets", "experiments", "plot", "widgets")
+_HOMES = ("transforms", "orientation", "training", "storage", "models")  # of the names above
+_MODULES = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Import the subpackages that need matplotlib, Jupyter or scikit-image on first use."""
-    if name in _LOADED_ON_USE:
+def __getattr__(name: str) -> Any:
+    """Import each part on first use, so that the command line starts at once."""
+    if name in _MODULES:
         return importlib.import_module(f"{__name__}.{name}")
+    if name in __all__:
+        for home in map(__getattr__, _HOMES):
+            if hasattr(home, name):
+                return getattr(home, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_MODULES]

@@ -34,7 +34,8 @@ def orientation_histogram(images: ArrayLike, n_rotations: int, *, blur: float = 
     if stack.ndim != 3 or 0 in stack.shape[1:]:
         raise ValueError(f"Expected grey images of shape (n, rows, cols), but got {stack.shape}.")
     require_finite(stack)
-    return gradient_histograms(stack, *_taps_and_window(*stack.shape[1:], blur), n_rotations)
+    smooth, slope, window = _taps_and_window(*stack.shape[1:], blur)
+    return gradient_histograms(stack, smooth, slope, window, n_rotations)
 
 
 def dominant_orientation(images: ArrayLike, n_rotations: int, *, blur: float = 1.0) -> np.ndarray:

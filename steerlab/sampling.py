@@ -13,7 +13,7 @@ from .machines.visible import total
 def gibbs_step(
     machine: Machine, v: np.ndarray, rng: np.random.Generator, beta: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sample (h, r) given v, then v given them. Returns the new v and the field that it came from."""
+    """Sample (h, r) given v, then v given them. Returns the new v and the field behind it."""
     field = machine.field(machine.infer(v if beta == 1 else beta * v, rng).outcome)
     return machine.visible.sample(field if beta == 1 else beta * field, rng), field
 

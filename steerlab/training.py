@@ -50,6 +50,7 @@ class TrainingState:
     variance: float  # of the data
     fingerprint: list[float]  # of the data, to recognise it again
     step: int = 0  # updates done in this run
+    updates: int = 0  # and in all runs
     epochs_before: int = 0  # epochs of the runs before this one
     velocity: dict[str, np.ndarray] = field(default_factory=dict)
     offsets: dict[str, np.ndarray] = field(default_factory=dict)  # for centred gradients
@@ -94,7 +95,7 @@ def train(
 
 
 def update(model: BoltzmannMachine, v: np.ndarray, rate: float, measure: bool) -> None:
-    """One step up the log-likelihood: statistics of the data, minus those of the model's samples."""
+    """One step up the log-likelihood: statistics of the data, minus those of model samples."""
     state, machine = model.training_state_, model._learning_machine(v)
     hidden = machine.infer(v, state.rng)
     fantasy = _fantasy(model, machine, v, hidden)
@@ -116,6 +117,7 @@ def update(model: BoltzmannMachine, v: np.ndarray, rate: float, measure: bool) -
         slope = np.clip(gradient["sigma_"] * model.sigma_ / v[0].size, -1, 1)
         model.sigma_ *= float(np.exp(min(rate / (1 - model.momentum), 0.05) * slope))
     model._constrain(rate)
+    state.updates += 1
 
 
 def sparsity_emphasis(on: np.ndarray, target: float | None, cost: float) -> np.ndarray | float:
@@ -189,26 +191,27 @@ def _guarded(model: BoltzmannMachine) -> Iterator[Callable[[], None]]:
             )
         )
 
+    last_good = snapshot()
+
     def verify() -> None:
         nonlocal last_good
         if sound():
             last_good = snapshot()
             return
         step = model.training_state_.step
-        vars(model).update(last_good)
+        model.__dict__.update(last_good)
         raise DivergenceError(
-            f"Training diverged by update {step}: the learning rate, {model.learning_rate_:.3g}, is "
-            "too high for this data. Lower learning_rate tenfold, or leave it and sigma at 'auto'. "
+            f"Training diverged by update {step}: the learning rate, {model.learning_rate_:.3g}, "
+            "is too high. Lower learning_rate tenfold, or leave it and sigma at 'auto'. "
             f"The model keeps its parameters from update {model.training_state_.step}."
         )
 
-    last_good = snapshot()
     try:
         with np.errstate(over="ignore", invalid="ignore"):  # verify() reports these better
             yield verify
     except KeyboardInterrupt:
         # An update may be half done, so return to a point from which the run can resume exactly.
-        vars(model).update(last_good)
+        model.__dict__.update(last_good)
         raise
 
 

@@ -2,7 +2,9 @@
 
 import os
 import threading
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -12,6 +14,10 @@ Array = np.ndarray
 
 # Below this many multiply-adds, waking a second thread costs more than it saves.
 WORTH_SHARING = 400_000
+THREADS: int = vars(numba.config)["NUMBA_NUM_THREADS"]
+
+# numba notices edits to a kernel's own file but not to what it calls, so name the cache after all.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 # Some of numba's thread pools abort if two callers enter at once, or after a fork.
 _pool = threading.Lock()
@@ -21,6 +27,7 @@ _pool_process: int | None = None
 def kernel(function: Callable, parallel: bool = False) -> Any:
     """Compile on first use, and keep the machine code on disk if there is anywhere to put it."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "parallel": parallel}
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder can be written
@@ -47,13 +54,13 @@ def share_of(count: int, share: int, shares: int) -> range:
 def run(alone: Callable, on_threads: Callable, work: int, *arguments: object) -> None:
     """Run a kernel on all cores if the work is large and the pool is free, or else right here."""
     global _pool_process
-    if work >= WORTH_SHARING and _pool_process in (None, os.getpid()) and not _pool.locked():
+    wanted = work >= WORTH_SHARING and THREADS > 1
+    if wanted and _pool_process in (None, os.getpid()) and not _pool.locked():
         with _pool:
             _pool_process = os.getpid()
-            if (shares := numba.get_num_threads()) > 1:
-                on_threads(shares, arguments)
-                return
-    alone(0, 1, *arguments)
+            on_threads(THREADS, arguments)
+    else:
+        alone(0, 1, *arguments)
 
 
 def plain(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:

@@ -114,7 +114,7 @@ def _up(
 
 
 @inlined
-def _list_active(state: Array, width: int, place: Array, corner: Array) -> int:
+def _list_active(state: Array, width: int, place: Array, corner: Array) -> np.intp:
     """List the units of one plane that are on: their flat places, and their patches' corners."""
     rows, cols = state.shape
     count = np.uintp(0)

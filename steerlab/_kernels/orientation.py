@@ -24,7 +24,7 @@ def gradient_histograms(
 
 @inlined
 def _turns(x: Vector, y: Vector, length: Vector) -> Vector:
-    """The direction of (x, y) as a share of a whole turn, by halving the angle to shorten a series."""
+    """The direction of (x, y) as a share of a turn. Halving the angle shortens the series."""
     across, up = maximum(x, 0 - x), maximum(y, 0 - y)
     half = length + across
     t = up / (half + sqrt(half * half + up * up) + 1e-30)  # the tangent of a quarter of the angle

@@ -18,17 +18,19 @@ WIDE = 4 * LANES  # columns of a sparse product that are summed together
 
 
 class SparseRows(NamedTuple):
-    """Row i holds value[j] in column index[j], for j from start[i] up to stop[i]."""
+    """Row i holds value[j] in column indices[j], for j from start[i] up to stop[i]."""
 
     start: Array
     stop: Array
-    index: Array
+    indices: Array
     value: Array
 
 
 def matmul(a: Array | SparseRows, b: Array) -> Array:
     """``a @ b`` in float32. Skipping zeros changes the time taken, never the result."""
     if not isinstance(a, SparseRows):
+        if b.shape[1] <= LANES // 2 < len(a) and a.flags.f_contiguous:
+            return matmul(b.T, a.T).T  # the long side fills the vectors better
         if b.shape[1] < LANES or _mostly_non_zero(a):
             out = np.empty((len(a), b.shape[1]), np.float32)
             run(
@@ -68,7 +70,7 @@ def _strided(a: Array) -> tuple[Array, int, int]:
 
 def _mostly_non_zero(a: Array) -> bool:
     sample = a.ravel("K")[::61]
-    return np.count_nonzero(sample != 0) > DENSE_ABOVE * len(sample)
+    return int(np.count_nonzero(sample != 0)) > DENSE_ABOVE * len(sample)
 
 
 @inlined
@@ -98,6 +100,12 @@ def sum_rows(
 ) -> None:
     """Write WIDE columns of Σ value[j] · b[index[j]] into the row of `out` at flat index `at`."""
     width = b.shape[1]
+    if width == LANES:
+        s0 = repeat(0)
+        for j in range(start, stop):
+            s0 = s0 + value[np.uintp(j)] * load(b, index[np.uintp(j)] * LANES, LANES)
+        store(out, at, s0, LANES)
+        return
     # At the right edge the vectors overlap, and compute some columns twice.
     c0, c1 = min(column, width - LANES), min(column + LANES, width - LANES)
     c2, c3 = min(column + 2 * LANES, width - LANES), min(column + 3 * LANES, width - LANES)

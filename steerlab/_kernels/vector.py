@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 16
 Vector = Any  # how kernels annotate a vector
+_intrinsic: Callable[[Callable], Any] = intrinsic  # callers do not pass the `typing` argument
 
 
 class VectorType(types.Type):
@@ -124,7 +125,7 @@ def _copy(builder: Any, target: Any, source: Any, count: Any) -> None:
     cgutils.raw_memcpy(builder, target, source, count, 4)
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, at: Any, count: Any) -> Any:
     """Up to `count` float32 numbers from flat index `at` of a C-ordered array; the rest are 0."""
 
@@ -145,7 +146,7 @@ def load(typing: Any, array: Any, at: Any, count: Any) -> Any:
     return FLOATS(array, types.intp, types.intp), lower
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any, count: Any) -> Any:
     """Write the first `count` lanes at flat index `at` of a C-ordered float32 array."""
 

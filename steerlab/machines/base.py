@@ -39,6 +39,7 @@ class Machine(ABC):
 
     visible: Visible
     components: np.ndarray
+    views: np.ndarray  # (pixels, K, units)
     off_weight: int  # how many values r can take while h = 0
 
     @abstractmethod
@@ -72,7 +73,7 @@ class Machine(ABC):
         return self.visible.energy(v) - total(chosen * (state != OFF))
 
     def free_energy(self, v: np.ndarray) -> np.ndarray:
-        """−log Σ exp(−E) over every h and r. Given v the units are independent, so it factorises."""
+        """−log Σ exp(−E) over every h and r. It factorises over the units."""
         return self.visible.energy(v) - total(self.infer(v).outcome)
 
     def gradient(self, *phases: Phase, sigma: bool = False) -> dict[str, np.ndarray]:

@@ -44,7 +44,7 @@ class ChosenMachine(Machine):
         s = self._orientations(v)
         rows = compress(self.scaled(v))
         # Pixel p of a sample with orientation s meets row p·S + s of the weights.
-        index = rows.index.reshape(v.shape)
+        index = rows.indices.reshape(v.shape)
         index *= n_matrices
         index += s[:, None].astype(np.int32)
         return (matmul(rows, self.views.reshape(-1, n_units)) + self.hidden_bias.T[s])[:, :, None]

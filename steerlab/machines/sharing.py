@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from .._kernels.products import SparseRows, matmul
+from .._kernels.products import DENSE_ABOVE, SparseRows, matmul
 from ..transforms import sparse_rotations
 
 
@@ -22,14 +22,17 @@ class Sharing:
             np.diff(stacked.indptr).reshape(-1, self.n_states).any(axis=1)
         )
         self.forward, self.backward = sparse_rows(stacked), sparse_rows(stacked.T.tocsr())
+        self._products: list = [self.forward, self.backward]
+        if stacked.nnz > DENSE_ABOVE * np.prod(stacked.shape):  # as harmonic rotations are
+            self._products = [m.astype(np.float32).toarray("F") for m in (stacked, stacked.T)]
 
     def views(self, filters: np.ndarray) -> np.ndarray:
         """(D, K, units): R⁽ᵏ⁾ w (Kivinen and Williams, eq. 1)."""
-        return matmul(self.forward, filters).reshape(len(filters), self.n_states, -1)
+        return matmul(self._products[0], filters).reshape(len(filters), self.n_states, -1)
 
     def pull_back(self, gradient: np.ndarray) -> np.ndarray:
         """(D, units): Σₖ R⁽ᵏ⁾ᵀ gₖ, the chain rule through `views` (eq. 8)."""
-        return matmul(self.backward, gradient.reshape(-1, gradient.shape[-1]))
+        return matmul(self._products[1], gradient.reshape(-1, gradient.shape[-1]))
 
 
 class NoSharing(Sharing):

@@ -88,11 +88,11 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learne
         return self._gradient(X, fantasies, self._machine_for)
 
     def views(self) -> np.ndarray:
-        """(units, K, *filter shape): every filter under every transformation."""
+        """``(units, K, *filter shape)``: every filter under every transformation."""
         return self.machine().views.T.reshape(self.n_components, -1, *self.filter_shape_).copy()
 
     def machine(self) -> Machine:
-        """The mathematics at the current parameters, which works on `visible_array`s."""
+        """The mathematics at the current parameters, for input from `visible_array`."""
         self._require_fitted()
         return self._machine()
 
@@ -147,7 +147,8 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learne
         ):
             places = ", rows, cols" * (self._HIDDEN_AXES > 2)
             raise ValueError(
-                f"h and r must have shape (n, {self.n_components}{places}), not {h.shape} and {r.shape}."
+                f"h and r must have shape (n, {self.n_components}{places}), "
+                f"not {h.shape} and {r.shape}."
             )
         if not (np.isin(h, (0, 1)).all() and np.isin(r, range(self.n_rotations_)).all()):
             raise ValueError(f"h must be 0 or 1, and r a whole number below {self.n_rotations_}.")
@@ -162,7 +163,7 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learne
 
     @cached_property
     def _own_generator(self) -> np.random.Generator:
-        """Follows from the model's seed, but apart from training, which sampling must not disturb."""
+        """Follows from the model's seed, apart from training, which sampling must not disturb."""
         return np.random.default_rng(self.training_state_.seed + 1)
 
     def _features(self, machine: Machine, v: np.ndarray) -> np.ndarray:

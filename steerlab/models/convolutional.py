@@ -13,8 +13,8 @@ from ..batches import Crops, Samples, TrainingSet
 from ..machines.base import Hidden
 from ..machines.convolutional import ConvMachine
 from ..machines.sharing import Sharing, oriented_sharing
-from ..transforms import pixel_coordinates
-from ..validation import require_choice, require_count, require_number
+from ..validation import require_choice, require_count
+from . import shaping
 from .steerable import Steerable
 
 
@@ -38,8 +38,10 @@ class ConvSteerRBM(Steerable):
     hold_border : bool or "auto"
         Whether CD keeps the pixels that few units cover at the data. "auto" does so unless the
         units are binary or little of the crop would be left.
-    centering : float
-        Weight decay that grows toward the rim. It draws a feature to the point that it turns about.
+    shape_filters : bool or "auto"
+        Whether filters are kept centred, zero-mean, equally strong and unlike each other (see
+        `shaping`). "auto" does so for Gaussian units and filters of 5 pixels or more. False
+        leaves the paper's objective as it is.
     """
 
     n_components: int = 1
@@ -51,7 +53,7 @@ class ConvSteerRBM(Steerable):
     sparsity: float | None = 0.1
     crop_size: int | str = "auto"
     hold_border: bool | str = "auto"
-    centering: float = 0.1
+    shape_filters: bool | str = "auto"
 
     _VISIBLE_KINDS: ClassVar = ("gaussian", "binary", "oriented")
     _HIDDEN_AXES: ClassVar = 4
@@ -73,8 +75,12 @@ class ConvSteerRBM(Steerable):
         require_count("filter_size", self.filter_size)
         if self.crop_size != "auto":
             require_count("crop_size", self.crop_size, least=self.filter_size)
-        require_choice("hold_border", self.hold_border, ("auto", True, False))
-        require_number("centering", self.centering)
+        for name in "hold_border", "shape_filters":
+            require_choice(name, getattr(self, name), ("auto", True, False))
+        if self._shaped and (self.visible == "oriented" or self.filter_size < 3):
+            raise ValueError(
+                "shape_filters=True is for a first layer with filter_size of 3 or more."
+            )
         if self.visible == "oriented" and self.transformations is not None:
             raise ValueError("transformations apply to a first layer, not to visible='oriented'.")
 
@@ -147,9 +153,11 @@ class ConvSteerRBM(Steerable):
             states = self.n_rotations_ if self.visible == "oriented" else 1
             bias = logit(np.clip(bias * states, 1e-4, 1 - 1e-4))
         self.intercept_visible_ = bias.astype(np.float32)
-        self.components_ = 0.01 * rng.standard_normal(
-            (self.n_components, *self.filter_shape_), np.float32
-        )
+        filters = 0.01 * rng.standard_normal((self.n_components, prod(self.filter_shape_)))
+        if self._shaped:
+            filters = self._trim(filters * shaping.window(self.filter_size))
+            filters /= np.linalg.norm(filters, axis=1, keepdims=True)
+        self.components_ = self._trim(filters).reshape(-1, *self.filter_shape_)
         self.intercept_hidden_ = np.full(self.n_components, logit(self._activity()), np.float32)
 
     def _activity(self) -> float:
@@ -157,10 +165,10 @@ class ConvSteerRBM(Steerable):
         return (self.sparsity or 0.1) / self.n_components
 
     def _auto_rate(self, data: TrainingSet, rng: np.random.Generator) -> float:
-        return 0.1
+        return 0.2 if self._shaped else 0.1
 
     def _auto_epochs(self, n_batches: int) -> int:
-        return -(-1500 // n_batches)
+        return -(-800 // n_batches)
 
     def _sparsity(self) -> tuple[float | None, float]:
         return self.sparsity and self._activity(), self.sparsity_cost
@@ -168,15 +176,35 @@ class ConvSteerRBM(Steerable):
     def _direction(self, gradient: dict, v: np.ndarray, hidden: Hidden) -> dict:
         """Per unit that is on, so that the step does not depend on image size or sparsity."""
         active = self._activity() * hidden.on[0, 0].size
+        filters = gradient["components_"].reshape(self.n_components, -1) / active
+        # A batch of unusually strong contrast must not throw a filter far.
+        longest, length = self.filter_size / 3, np.linalg.norm(filters, axis=1, keepdims=True)
+        filters *= longest / np.maximum(length, longest)
+        if self._shaped:
+            filters -= shaping.penalty_slope(
+                self._rows(), self._sharing, self.training_state_.updates
+            )
         pixels = prod(v.shape[-2:])
-        x, y = pixel_coordinates(self.filter_size)
-        rim = ((x * x + y * y) / (self.filter_size / 2) ** 2).reshape(self.filter_shape_[-2:])
         return {
-            "components_": gradient["components_"] / active
-            - self.centering * rim * self.components_,
+            "components_": filters.reshape(self.components_.shape),
             "intercept_hidden_": gradient["intercept_hidden_"] / active,
             "intercept_visible_": gradient["intercept_visible_"] * self.sigma_**2 / pixels,
         }
+
+    def _constrain(self, rate: float) -> None:
+        if self._shaped:
+            moved = shaping.toward_centre(self._rows(), rate)
+            trimmed = self._trim(np.vstack([moved, np.ones(moved.shape[1])]))
+            filters = shaping.balanced(trimmed[:-1], flat=trimmed[-1])
+            self.components_[...] = filters.reshape(self.components_.shape)
+
+    @property
+    def _shaped(self) -> bool:
+        auto = self.visible == "gaussian" and self.filter_size >= 5
+        return auto if self.shape_filters == "auto" else bool(self.shape_filters)
+
+    def _rows(self) -> np.ndarray:
+        return self.components_.reshape(self.n_components, -1)
 
     def _hold(self, fantasy: np.ndarray, v: np.ndarray) -> np.ndarray:
         margin, side = self.filter_size - 1, min(v.shape[-2:])
@@ -192,7 +220,7 @@ class ConvSteerRBM(Steerable):
 
 
 def _require_whitened(crops: np.ndarray) -> None:
-    """Refuse images whose power lies in slow changes of brightness, which is all they would teach."""
+    """Refuse images that are mostly slow changes of brightness, which is all they would teach."""
     n, rows, cols = crops.shape
     if min(rows, cols) < 16:
         return

@@ -61,7 +61,7 @@ class RBM(DenseModel):
         self.intercept_hidden_ -= matmul(self._turned_back(mean)[None], self.components_.T)[0]
 
     def _direction(self, gradient: dict, v: np.ndarray, hidden: Hidden) -> dict:
-        """With centring, the gradient for an energy in (v − mean) and (h − activity), mapped back."""
+        """Centring steps as if the energy were written in (v − mean) and (h − activity)."""
         direction = super()._direction(gradient, v, hidden)
         if not (self.visible == "gaussian" if self.centered == "auto" else self.centered):
             return direction
@@ -104,6 +104,10 @@ class SteerRBM(Steerable, RBM):
     def _adopt_shape(self, shape: tuple[int, ...]) -> None:
         super()._adopt_shape(shape)
         self._adopt_transformations(self._square_side())
+
+    def _initialise(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        super()._initialise(data, rng)
+        self.components_ = self._trim(self.components_)
 
     def _tie(self, by_pixel: np.ndarray) -> np.ndarray:
         """The visible bias must not favour a transformation: one value a ring, or one in all."""

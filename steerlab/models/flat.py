@@ -118,8 +118,8 @@ class DenseModel(BoltzmannMachine):
 def _require_rows_or_images(shape: tuple[int, ...]) -> None:
     if len(shape) > 2 and shape[-1] in (3, 4) and (len(shape) > 3 or shape[1] > 4 * shape[-1]):
         raise ValueError(
-            f"An array of shape {shape} looks like colour. Make it grey with skimage.color.rgb2gray, "
-            "or flatten each sample to one row if it is not."
+            f"An array of shape {shape} looks like colour. Make it grey with "
+            "skimage.color.rgb2gray, or flatten each sample to one row if it is not."
         )
     if len(shape) not in (2, 3):
         raise ValueError(

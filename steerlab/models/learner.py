@@ -185,8 +185,8 @@ class Learner(BaseEstimator, ABC):
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
 
     def _structure(self) -> dict[str, Any]:

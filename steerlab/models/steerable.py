@@ -69,6 +69,13 @@ class Steerable(BoltzmannMachine):
             return Sharing(list(self.transformations_))
         return rotation_sharing(self.filter_shape_[-1], self.n_rotations_, self.interpolation)
 
+    def _trim(self, filters: np.ndarray) -> np.ndarray:
+        """(units, D) filters, less what no rotation shows: corners, and too fine a detail."""
+        filters = np.asarray(filters, np.float32)
+        if self.transformations_ is not None:
+            return filters
+        return self._sharing.views(filters.T)[:, 0].T
+
     def _features(self, machine: Machine, v: np.ndarray) -> np.ndarray:
         require_choice("pooling", self.pooling, POOLINGS)
         return POOLINGS[self.pooling](machine, v)
