@@ -15,11 +15,14 @@ from ..machines.base import Machine, Phase
 from ..machines.visible import VISIBLE_KINDS, Visible
 from ..sampling import gibbs_step
 from ..validation import as_array, as_numbers, require_count, require_finite
+from .display import ShownWithFilters
 from .learner import Learner
 
 
 @dataclass(repr=False, eq=False)
-class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
+class BoltzmannMachine(
+    ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner
+):
     """The methods that all models share.
 
     Below, "units" stands for the shape (n, units) of a dense model or (n, planes, rows, cols) of a

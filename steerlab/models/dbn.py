@@ -11,11 +11,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from ..machines.stack import Stack
 from ..validation import as_array, as_numbers, require_count, require_finite
+from .display import ShownWithFilters
 from .greedy import GreedyLearner
 
 
 @dataclass(repr=False, eq=False)
-class SteerDBN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GreedyLearner):
+class SteerDBN(ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, GreedyLearner):
     """The rotation- and translation-equivariant deep belief net of Kivinen and Williams (2.3).
 
     When K is a multiple of 4, ``posterior(rot90(X))`` is ``rot90(roll(posterior(X), K // 4,

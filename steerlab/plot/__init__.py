@@ -5,16 +5,22 @@ from .axes import panels
 from .charts import curves, learning_curves, polar_posterior
 from .features import rose, rotated_copies, tuning_curves, unit_activity
 from .oriented import detections, hinton, projections
+from .measures import autocorrelation, data_efficiency, equivariance, likelihood, log_partition
 from .pictures import colour_wheel, filters, image, orientation_map, rotations
 
 __all__ = [
+    "autocorrelation",
     "colour_wheel",
     "curves",
+    "data_efficiency",
     "detections",
+    "equivariance",
     "filters",
     "hinton",
     "image",
     "learning_curves",
+    "likelihood",
+    "log_partition",
     "orientation_map",
     "panels",
     "polar_posterior",

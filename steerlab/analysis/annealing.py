@@ -1,0 +1,129 @@
+"""Annealed importance sampling (Neal 2001; for RBMs, Salakhutdinov and Murray 2008).
+
+Chains start in a model whose Z is known: no weights, no hidden biases, and a fixed field φ on the
+visible units. As β goes from 0 to 1 it becomes the real model:
+
+    −E_β(v, h, r) = −visible energy + β Σⱼ hⱼ driveⱼ(rⱼ) + (1 − β) ⟨v, φ⟩/σ.
+
+Any φ and any steps in β give an unbiased estimate of Z, but good ones give a far smaller error.
+So each round is planned from the shorter ones before it, and only the last round counts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from .._kernels.compiling import draw_key
+from .._kernels.units import activate
+from ..machines.base import Machine
+from ..machines.visible import Gaussian, Oriented
+
+STAGES = 25  # equal parts of the way from β = 0 to 1, among which the temperatures are shared
+TARGET_ERROR = 0.015  # nats, for n_temperatures="auto"
+FEWEST_TEMPERATURES = 2000
+PILOTS = 3  # first runs, each a tenth as long
+MOST_NUMBERS = 3e9  # units × chains × temperatures in one round, for n_temperatures="auto"
+
+
+class Run(NamedTuple):
+    log_weights: np.ndarray  # (chains,): logs of independent, unbiased estimates of Z
+    mean: np.ndarray  # of the images at which the chains ended
+    weighted_mean: np.ndarray  # the same under their weights, which is the model's mean image
+    difficulty: np.ndarray  # (STAGES,): the spread that each would add if it had one temperature
+
+
+def log_weights(
+    machine: Machine, shape: tuple[int, ...], n_chains: int, n_temperatures: int | str,
+    rng: np.random.Generator,
+) -> np.ndarray:  # fmt: skip
+    """The log weights of runs that were planned from shorter ones."""
+    auto = n_temperatures == "auto"
+    count, repeats = FEWEST_TEMPERATURES if auto else int(n_temperatures), 1
+    phi = np.zeros((1, *shape), np.float32)
+    most = MOST_NUMBERS / (n_chains * (phi.size + machine.drive(phi).size))
+    hurried = _schedule(count // 10, np.ones(STAGES))
+    runs = earlier = [anneal(machine, phi, hurried, n_chains, rng) for _ in range(PILOTS)]
+    while True:
+        phi = _field_for(machine, _mean_image(earlier).reshape(phi.shape))
+        betas = _schedule(count, np.mean([run.difficulty for run in runs], axis=0))
+        runs = [anneal(machine, phi, betas, n_chains, rng) for _ in range(repeats)]
+        logs, earlier = np.concatenate([run.log_weights for run in runs]), earlier + runs
+        excess = (standard_error(logs) / TARGET_ERROR) ** 2
+        if not auto or excess <= 1 or 2 * count * repeats > most:
+            return logs
+        # More temperatures mend chains that lag; only more chains mend those stuck in their modes.
+        work = min(count * repeats * np.clip(1.5 * excess, 2, 16), most)
+        repeats = int(np.ceil(np.sqrt(work / FEWEST_TEMPERATURES)))
+        count = int(work / repeats)
+
+
+def standard_error(logs: np.ndarray) -> np.ndarray:
+    """Of the log of the mean weight, over the last axis. The error of log x is δx / x."""
+    return softmax(logs, axis=-1).std(axis=-1, ddof=1) * np.sqrt(logs.shape[-1])
+
+
+def anneal(
+    machine: Machine, phi: np.ndarray, betas: np.ndarray, n_chains: int, rng: np.random.Generator
+) -> Run:
+    """Each Gibbs step costs one pass up and one down, and β rises after each of its two halves."""
+    visible, bias = machine.visible, machine.drive(np.zeros_like(phi))[0]
+    planes, n_states, *places = bias.shape
+    start = visible.log_partition(phi) + bias[:, 0].size * np.log(machine.off_weight + n_states)
+    # Each plane's bias in each state, after a 0 for the off state, which is numbered −1.
+    biases = np.pad(bias.reshape(planes, n_states, -1)[..., 0], [(0, 0), (1, 0)]).ravel()
+    first_on = 1 + (n_states + 1) * np.arange(planes).reshape(-1, *[1] * len(places))
+
+    stage = (betas[:-1:2] * STAGES).astype(int)
+    gains = np.zeros((STAGES, n_chains))
+    v = visible.sample(np.repeat(phi, n_chains, axis=0), rng).reshape(n_chains, -1)
+    for t, at in enumerate(stage):
+        up, down, after = betas[2 * t : 2 * t + 3].tolist()
+        state = _sample_hidden(machine, v.reshape(n_chains, *phi.shape[1:]), up, rng)
+        field = machine.field(state)
+        field -= phi
+        # −∂E/∂β = ⟨v, field − φ⟩/σ + the biases of the units that are on.
+        before = np.vecdot(v, field.reshape(v.shape))
+        v = visible.sample(phi + down * field, rng).reshape(v.shape)
+        coupling = (down - up) * before + (after - down) * np.vecdot(v, field.reshape(v.shape))
+        on = biases.take(state.astype(np.intp) + first_on).reshape(n_chains, -1).sum(axis=1)
+        gains[at] += coupling / visible.sigma + (after - up) * on
+    difficulty = gains.std(axis=1) * np.sqrt(np.bincount(stage, minlength=STAGES))
+    logs = start + gains.sum(axis=0)
+    return Run(logs, v.mean(axis=0), softmax(logs) @ v, difficulty)
+
+
+def _sample_hidden(
+    machine: Machine, v: np.ndarray, beta: float, rng: np.random.Generator
+) -> np.ndarray:
+    """States drawn with every drive multiplied by β."""
+    drive = machine.drive(v)
+    drive *= beta
+    n, planes, n_states, *places = drive.shape
+    by_state = drive.reshape(n * planes, n_states, -1) if places else drive.swapaxes(1, 2)
+    _, state = activate(np.ascontiguousarray(by_state), machine.off_weight, draw_key(rng))
+    return state.reshape(n, planes, *places)
+
+
+def _schedule(n_temperatures: int, difficulty: np.ndarray) -> np.ndarray:
+    """Two βs for each Gibbs step and then 1, closer together where the weights spread fastest."""
+    effort = np.r_[0, np.cumsum(difficulty + difficulty.mean() / 4 + 1e-9)]
+    spent = np.linspace(0, effort[-1], 2 * max(1, n_temperatures) + 1)
+    return np.interp(spent, effort, np.linspace(0, 1, STAGES + 1))
+
+
+def _mean_image(runs: list[Run]) -> np.ndarray:
+    """The model's mean, drawn toward the chains' own in case a few weights have swamped it."""
+    shares = softmax([logsumexp(run.log_weights) for run in runs])
+    weighted = shares @ [run.weighted_mean for run in runs]
+    return 0.7 * weighted + 0.3 * np.mean([run.mean for run in runs], axis=0)
+
+
+def _field_for(machine: Machine, mean: np.ndarray) -> np.ndarray:
+    """The field under which independent visible units have this mean."""
+    visible = machine.visible
+    if isinstance(visible, Gaussian):
+        return ((mean - visible.bias) / visible.sigma).astype(np.float32)
+    oriented, unseen = isinstance(visible, Oriented), 0.01  # the samples may have missed a mode
+    off = (1 - mean.sum(axis=2, keepdims=True)) / mean.shape[2] if oriented else 1 - mean
+    return (np.log((mean + unseen) / (off + unseen)) - visible.bias).astype(np.float32)

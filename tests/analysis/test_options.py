@@ -1,0 +1,111 @@
+"""Tempering, centring, a learned σ and other transformations each do what they are for."""
+
+import numpy as np
+import pytest
+from scipy.special import logit
+
+import steerlab as sl
+from steerlab.analysis import autocorrelation, equivariance, log_likelihood, sample
+
+RNG = np.random.default_rng
+
+
+def two_modes(weight, tilt=0.0):
+    """One hidden unit that switches eight pixels on or off together."""
+    model = sl.RBM(1, n_iter=0).fit(np.eye(8))
+    model.components_ = np.full((1, 8), weight, np.float32)
+    model.intercept_visible_ = np.full(8, -weight / 2, np.float32)
+    model.intercept_hidden_ = np.array([tilt - 4 * weight], np.float32)
+    return model
+
+
+def test_tempering_finds_both_modes_in_the_right_proportion_where_gibbs_is_stuck():
+    model, start = two_modes(8, tilt=logit(0.7)), np.zeros((600, 8))
+    assert model.transform(sample(model, start, 150, random_state=0)).mean() == pytest.approx(
+        0.7, abs=0.06
+    )
+    assert sample(model, start, 150, n_temperatures=1, random_state=0).mean() < 0.1
+
+
+def test_autocorrelation_matches_the_chain_s_transition_matrix():
+    model = two_modes(2.5)
+    v = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(float)
+    on = model.visible_mean([[1]]).ravel()
+    stay = np.prod(np.where(v, on, 1 - on), axis=1) @ model.transform(v)[:, 0]
+    explained = (2 * on[0] - 1) ** 2  # the share of a pixel's variance that is due to h
+    result = autocorrelation(model, np.eye(8).repeat(16, axis=0), 1000, random_state=0)
+    ratios = result.correlation[2:5] / result.correlation[1:4]
+    np.testing.assert_allclose(ratios, 2 * stay - 1, atol=0.03)
+    # The random sums of pixels see that share only on average.
+    assert result.time == pytest.approx(1 + explained * (2 * stay - 1) / (1 - stay), rel=0.5)
+    assert result.converged
+
+
+def test_autocorrelation_sees_stuck_chains_and_that_tempering_frees_them():
+    model, start = two_modes(8), np.repeat([[0], [1]], 8, axis=1).repeat(8, axis=0)
+    gibbs = autocorrelation(model, start, 300, random_state=0)
+    tempered = autocorrelation(model, start, 300, n_temperatures=8, random_state=0)
+    assert not gibbs.converged and "at least" in repr(gibbs)
+    assert tempered.converged and tempered.time < gibbs.time / 10
+
+
+def test_training_by_tempering_weighs_distant_modes_better_than_cd():
+    rng = RNG(0)
+    prototypes = rng.integers(2, size=(4, 25))
+    X = prototypes[rng.choice(4, 640, p=[0.55, 0.25, 0.15, 0.05])] ^ (rng.random((640, 25)) < 0.01)
+
+    def score(sampler):
+        models = [sl.RBM(6, sampler=sampler, n_iter=40, random_state=seed) for seed in range(2)]
+        return np.mean([log_likelihood(model.fit(X), X).value for model in models])
+
+    assert score("tempering") > score("cd") + 0.3
+
+
+def test_centring_learns_an_image_and_its_negative_equally_well():
+    X = sl.datasets.rotated_shapes(320, size=9, noise=0.02, random_state=0).images
+
+    def scores(centered):
+        model = sl.RBM(10, centered=centered, sampler="pcd", n_iter=60, random_state=0)
+        return np.array([log_likelihood(model.fit(data), data).value for data in (X, 1 - X)])
+
+    centred, plain = scores(True), scores(False)
+    assert np.ptp(centred) < 0.5 and centred.min() > plain.min() + 1
+
+
+@pytest.mark.parametrize("model", [sl.RBM(4), sl.SteerRBM(1, 4)])
+def test_a_learned_sigma_finds_the_noise_and_raises_the_likelihood(model):
+    rng = RNG(0)
+    X = sl.datasets.rotated_shapes(640, size=7, n_rotations=4, random_state=0).images
+    X = X + rng.normal(0, 0.2, X.shape)
+    model.set_params(visible="gaussian", n_iter=60, sparsity=None, random_state=0)
+    fixed = log_likelihood(model.fit(X), X).value
+    assert model.sigma_ > 0.35
+    assert log_likelihood(model.set_params(learn_sigma=True).fit(X), X).value > fixed + 5
+    assert model.sigma_ == pytest.approx(0.2, abs=0.03)
+
+
+def mirrored():
+    return sl.transforms.reflections(9, 4)
+
+
+def scaled():
+    return sl.transforms.scales(9, [0.6, 1.0], 4)
+
+
+def shifted():
+    return [np.roll(np.eye(81), 9 * rows, axis=0) for rows in (-1, 0, 1)]
+
+
+@pytest.mark.parametrize("transformations", [mirrored, scaled, shifted])
+def test_the_data_s_own_transformations_beat_rotations_alone(transformations):
+    matrices, rng = np.array(transformations()), RNG(0)
+    images = (matrices @ sl.datasets.draw_shape("eff", size=9).ravel()).reshape(-1, 9, 9)
+    images = images > images.max(axis=(1, 2), keepdims=True) / 2
+    X = images[rng.integers(len(images), size=640)] ^ (rng.random((640, 9, 9)) < 0.03)
+    options = {"sampler": "pcd", "n_iter": 40, "sparsity": None, "random_state": 0}
+    own = sl.SteerRBM(1, transformations=matrices, **options).fit(X[:320])
+    turned = sl.SteerRBM(1, 4, **options).fit(X[:320])
+    assert log_likelihood(own, X[320:]).value > log_likelihood(turned, X[320:]).value + 1
+    if transformations is mirrored:
+        assert equivariance(own, X, [0, 90], mirror=True).model.max() < 1e-4
+        assert equivariance(turned, X, [0, 90], mirror=True).model.min() > 0.05
