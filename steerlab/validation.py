@@ -1,26 +1,33 @@
 """Checks of arrays and settings, with errors that name the cause and the cure."""
 
-from collections.abc import Collection
+import warnings
+from collections.abc import Collection, Iterator
 from math import isqrt
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import fft, sparse
 
 
 def as_array(X: Any) -> np.ndarray:
     """`X` as an array of real numbers. An array or memory map is not copied."""
     if np.ma.is_masked(X):
         raise ValueError("The input has masked values. Fill them first, as in X.filled(0).")
+    if isinstance(X, Iterator):
+        raise TypeError("A generator can be read only once. Pass list(...) of it, or an array.")
     try:
         array = X.toarray() if sparse.issparse(X) else np.asarray(X)
     except ValueError as error:
         raise ValueError("The images differ in size. Crop or resize them to one size.") from error
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: pass the real part or the magnitude.")
-    if array.dtype.kind in "SU":
-        raise ValueError("Expected numbers, not text. Read files with sl.datasets.read_image.")
+    if array.dtype.kind in "SU" or (array.size and isinstance(array.flat[0], PathLike)):
+        raise ValueError(
+            "Expected numbers, not text or paths. Read a file with sl.datasets.read_image, and a "
+            "folder with sl.datasets.ImageFolder."
+        )
     return array if array.dtype.kind in "biuf" else array.astype(np.float32)
 
 
@@ -40,6 +47,33 @@ def require_finite(array: np.ndarray) -> tuple[float, float]:
         found = "NaN" if np.isnan(low) else "infinity, or a value too large for float32"
         raise ValueError(f"The input contains {found}. Replace such values, or drop those images.")
     return low, high
+
+
+def require_whitened(crops: np.ndarray) -> None:
+    """Refuse (n, rows, cols) images that are mostly slow changes of brightness."""
+    n, rows, cols = crops.shape
+    if min(rows, cols) < 12 or not crops.any():
+        return
+    crops = crops / np.abs(crops).max()
+    power, mean = np.mean(crops**2), crops.mean()
+    blocks = crops[:, : rows // 8 * 8, : cols // 8 * 8].reshape(n, rows // 8, 8, cols // 8, 8)
+    slow = np.mean(blocks.mean(axis=(2, 4)) ** 2) / np.mean(blocks**2 + 1e-30)
+    # A blurry image is slow even when whitened. But whitening leaves nothing at all of the finest
+    # chessboard, where any raw image has at least its rounding noise.
+    finest = fft.dctn(crops, axes=(1, 2), norm="ortho")[:, -(rows // 12) :, -(cols // 12) :]
+    if mean**2 > 0.2 * power or (slow > 0.5 and np.mean(finest**2) > 1e-6 * power):
+        raise ValueError(
+            f"These images are not whitened: {slow:.0%} of their power is in the mean brightness "
+            "of 8×8 blocks, so the filters would learn only noise. Pass each through "
+            "sl.datasets.whiten, or use ImageFolder(path, whitened=True)."
+        )
+    if slow > 0.8:
+        warnings.warn(
+            f"These images are so smooth ({slow:.0%} of their power is in the mean brightness of "
+            "8×8 blocks) that a small filter may find nothing. Shrink them fourfold, then whiten; "
+            "ImageFolder(path, whitened=True, longest_side=...) does both.",
+            stacklevel=2,
+        )
 
 
 def square_side(n_pixels: int) -> int:

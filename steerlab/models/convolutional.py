@@ -13,7 +13,7 @@ from ..batches import Crops, Samples, TrainingSet
 from ..machines.base import Hidden
 from ..machines.convolutional import ConvMachine
 from ..machines.sharing import Sharing, oriented_sharing
-from ..validation import require_choice, require_count
+from ..validation import require_choice, require_count, require_whitened
 from . import shaping
 from .steerable import Steerable
 
@@ -144,7 +144,7 @@ class ConvSteerRBM(Steerable):
         size = max(48, 4 * self.filter_size) if self.crop_size == "auto" else int(self.crop_size)
         data = Crops(samples, self._check, self.batch_size, size)
         if self.visible == "gaussian" and data.moments.low < data.moments.high:
-            _require_whitened(data.preview(64, np.random.default_rng(0)))
+            require_whitened(data.preview(64, np.random.default_rng(0)))
         return data
 
     def _initialise(self, data: TrainingSet, rng: np.random.Generator) -> None:
@@ -217,18 +217,3 @@ class ConvSteerRBM(Steerable):
         held = v.copy()
         held[inside] = fantasy[inside]
         return held
-
-
-def _require_whitened(crops: np.ndarray) -> None:
-    """Refuse images that are mostly slow changes of brightness, which is all they would teach."""
-    n, rows, cols = crops.shape
-    if min(rows, cols) < 16:
-        return
-    blocks = crops[:, : rows // 8 * 8, : cols // 8 * 8].reshape(n, rows // 8, 8, cols // 8, 8)
-    slow, everything = np.mean(blocks.mean(axis=(2, 4)) ** 2), np.mean(blocks**2)
-    if slow > 0.2 * everything:
-        raise ValueError(
-            f"These images are not whitened: {slow / everything:.0%} of their power is in the mean "
-            "brightness of 8×8 blocks, so the filters would learn blobs. Pass each through "
-            "sl.datasets.whiten, or use ImageFolder(path, whitened=True)."
-        )
