@@ -84,10 +84,11 @@ def test_gradient(case):
     fantasies = X[::-1]
 
     def objective(theta):
-        return np.mean([
-            oracle.free_energy(model, theta, fantasy, s) - 2 * oracle.free_energy(model, theta, v, s)
-            for v, fantasy, s in zip(X, fantasies, orientations, strict=True)
-        ])  # fmt: skip
+        data, model_samples = (
+            [oracle.free_energy(model, theta, *pair) for pair in zip(V, orientations, strict=True)]
+            for V in (X, fantasies)
+        )
+        return np.mean(model_samples) - 2 * np.mean(data)
 
     contrast, alone = model.gradient(X, fantasies), model.gradient(X)
     assert ("sigma_" in contrast) == (model.visible == "gaussian")

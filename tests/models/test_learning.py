@@ -14,7 +14,7 @@ X, Y = pixel_coordinates(9)
 
 
 def likeness_to_an_edge(weights):
-    """The cosine between a filter and the nearest centred edge: an odd wave in a Gaussian window."""
+    """The cosine between a filter and the nearest centred edge: an odd wave under a bell."""
 
     def cosine(shape):
         angle, width, length, frequency = shape
