@@ -5,6 +5,7 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .divergence import DivergenceError
     from .models import (
         ERIRBM,
         RBM,
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     )
     from .orientation import dominant_orientation, orientation_histogram
     from .storage import Checkpoint, load
-    from .training import DivergenceError
     from .transforms import rotation_matrix
 
 __version__ = "0.1.0"
@@ -38,7 +38,7 @@ __all__ = [
     "rotation_matrix",
 ]
 
-_HOMES = ("transforms", "orientation", "training", "storage", "models")  # of the names above
+_HOMES = ("transforms", "orientation", "divergence", "storage", "models")  # of the names above
 _MODULES = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
 
 

@@ -1,8 +1,7 @@
 """Training data as shuffled batches, read a little at a time so that it may exceed memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from math import prod
 from typing import Any, NamedTuple
@@ -13,20 +12,27 @@ from scipy import sparse
 from .validation import as_array, as_numbers
 
 CHUNK = 2**19  # numbers handled at once, few enough to stay in cache
-POOL = 2**25  # pixels of whole images that are held at once while crops are drawn from them
+POOL = 2**25  # numbers in the decoded images that training holds at once
 
 Check = Callable[[np.ndarray], np.ndarray]
 
 
 class Samples:
-    """An array, memory map, sparse matrix or lazy sequence, of which parts are read as float32."""
+    """An array, memory map, sparse matrix or lazy sequence, of which parts are read as float32.
+
+    A lazy sequence may be slow to read, so its images are held, as far as there is `room`.
+    """
 
     def __init__(self, X: Any, ragged: bool = False) -> None:
-        listed = isinstance(X, list | tuple | str)
+        if ragged and isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1:
+            X = list(X)
+        listed = isinstance(X, list | tuple)
         self.lazy = isinstance(X, Sequence) and not isinstance(X, str) and (ragged or not listed)
         self.source = X if self.lazy else X.tocsr() if sparse.issparse(X) else as_array(X)
+        self.held: dict[int, np.ndarray] = {}
+        self.room: float = 1  # for the first image alone
         self.shape: tuple[int, ...] = (
-            (len(X), *(as_array(X[0]).shape if len(X) else ())) if self.lazy else self.source.shape
+            (len(X), *(self.image(0).shape if len(X) else ())) if self.lazy else self.source.shape
         )
         if not self.shape or not self.shape[0]:
             raise ValueError(
@@ -37,11 +43,26 @@ class Samples:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
-        if self.lazy:
-            indices = range(len(self))[rows] if isinstance(rows, slice) else rows.tolist()
-            images = [self.source[i] for i in indices]
-            return as_numbers(images) if len(images) > 1 else as_numbers(images[0])[None]
-        return as_numbers(self.source[rows])
+        if not self.lazy:
+            return as_numbers(self.source[rows])
+        indices = range(len(self))[rows] if isinstance(rows, slice) else rows.tolist()
+        images = [self.image(i) for i in indices]
+        return as_numbers(images) if len(images) > 1 else as_numbers(images[0])[None]
+
+    def image(self, index: int) -> np.ndarray:
+        """One sample in its own dtype, so that a part of it can be read without the rest."""
+        if not self.lazy:
+            return self.source[index]
+        if index in self.held:
+            return self.held[index]
+        image = as_array(self.source[index])
+        if self.room > 0:
+            self.held[index], self.room = image, self.room - image.size
+        return image
+
+    def hold_only(self, indices: Iterable[int]) -> None:
+        """Drop the other images, and hold whichever are read next."""
+        self.held, self.room = {i: self.held[i] for i in indices if i in self.held}, np.inf
 
     def slices(self, numbers_each: int = 0, least: int = 1) -> Iterator[slice]:
         """Runs of samples that are small enough to work on; single ones where sizes may differ."""
@@ -63,9 +84,12 @@ class TrainingSet(ABC):
     """Checked data. The batches of an epoch depend only on the data and the generator given."""
 
     n_batches: int
+    moments: Moments
 
     def __init__(self, samples: Samples, check: Check, batch_size: int) -> None:
         self.samples, self.check, self.batch_size = samples, check, batch_size
+        self.checksum = 0.0  # changes with the values and with their order
+        samples.room += POOL
 
     @abstractmethod
     def batches(self, rng: np.random.Generator, skip: int = 0) -> Iterator[np.ndarray]:
@@ -75,26 +99,35 @@ class TrainingSet(ABC):
         """About `n` random samples, or an epoch's worth if that is fewer."""
         return np.concatenate(list(islice(self.batches(rng), -(-n // self.batch_size))))
 
-    def _survey(self, by_group: Check) -> Moments:
-        """Check every sample, in one pass. `by_group` reshapes some to (values, groups)."""
-        count, sums, squares, low, high, origin = 0, np.zeros(1), np.zeros(1), np.inf, -np.inf, None
-        for rows in self.samples.slices():
-            try:
-                values = by_group(self.check(self.samples[rows]))
-            except ValueError as error:
-                if self.samples.lazy:
-                    names = getattr(self.samples.source, "paths", range(len(self.samples)))
-                    raise ValueError(f"Image {names[rows.start]}: {error}") from None
-                raise
-            low, high = min(low, float(values.min())), max(high, float(values.max()))
-            origin = values.mean(axis=0) if origin is None else origin
-            values = values - origin  # or a large mean would swallow a small variance
-            count, sums = count + len(values), sums + values.sum(axis=0)
-            squares = squares + np.einsum("ij,ij->j", values, values)
-        variance = np.maximum(squares / count - (sums / count) ** 2, 0)
-        return Moments(origin + sums / count, variance, low, high)
+    def _checked(self, v: np.ndarray, first: int) -> np.ndarray:
+        """Check the samples from number `first` onward, and name the one that fails."""
+        try:
+            return self.check(v)
+        except ValueError:
+            names = getattr(self.samples.source, "paths", range(len(self.samples)))
+            for i in range(len(v)):
+                try:
+                    self.check(v[i : i + 1])
+                except ValueError as error:
+                    raise ValueError(f"Image {names[first + i]}: {error}") from None
+            raise
 
-    moments: Moments
+    def _survey(self, pieces: Iterable[np.ndarray]) -> Moments:
+        """The moments of checked data that comes in pieces of shape (n, groups, values)."""
+        count, sums, squares, low, high, origin = 0, np.zeros(1), np.zeros(1), np.inf, -np.inf, None
+        for piece in pieces:
+            low, high = min(low, float(piece.min())), max(high, float(piece.max()))
+            origin = piece[0, :, :1].astype(np.float64) if origin is None else origin
+            values = piece - origin  # or a large mean would swallow a small variance
+            by_sample = np.einsum("ngv,ngv->ng", values, values)
+            places = count + values.shape[2] * np.arange(len(values))
+            self.checksum += float(by_sample.sum(axis=1) @ (places % 1009 + 1))
+            count += len(values) * values.shape[2]
+            sums, squares = sums + values.sum(axis=(0, 2)), squares + by_sample.sum(axis=0)
+        variance = np.maximum(squares / count - (sums / count) ** 2, 0)
+        # Rounded, so that how the data was cut into pieces leaves no trace in the model.
+        mean = _rounded(np.ravel(origin) + sums / count, np.sqrt(variance))
+        return Moments(mean, _rounded(variance, variance), low, high)
 
 
 class Rows(TrainingSet):
@@ -103,7 +136,8 @@ class Rows(TrainingSet):
     def __init__(self, samples: Samples, check: Check, prepare: Check, batch_size: int) -> None:
         super().__init__(samples, check, batch_size)
         self.prepare, self.n_batches = prepare, -(-len(samples) // batch_size)
-        self.moments = self._survey(prepare)
+        checked = (self._checked(samples[rows], rows.start) for rows in samples.slices(least=2))
+        self.moments = self._survey(prepare(v)[:, :, None] for v in checked)
 
     def batches(self, rng: np.random.Generator, skip: int = 0) -> Iterator[np.ndarray]:
         order, n = rng.permutation(len(self.samples)), self.n_batches
@@ -117,16 +151,8 @@ class Crops(TrainingSet):
 
     def __init__(self, samples: Samples, check: Check, batch_size: int, crop_size: int) -> None:
         super().__init__(samples, check, batch_size)
-        sizes: list[tuple[int, ...]] = []
-
-        def by_plane(v: np.ndarray) -> np.ndarray:
-            sizes.extend([v.shape[-2:]] * len(v))
-            return (
-                np.moveaxis(v, 1, 0).reshape(v.shape[1], -1).T if v.ndim > 3 else v.reshape(-1, 1)
-            )
-
-        self.moments = self._survey(by_plane)
-        self.sizes = np.array(sizes)
+        self.sizes = np.empty((len(samples), 2), int)
+        self.moments = self._survey(self._pieces(crop_size))
         self.crop = np.minimum(self.sizes.min(axis=0), crop_size)
         self.crops_of = self.sizes.prod(axis=1) // self.crop.prod()
         self.n_batches = -(-int(self.crops_of.sum()) // batch_size)
@@ -138,28 +164,35 @@ class Crops(TrainingSet):
             batch = []
             for image, top, left in islice(crops, (i + 1) * total // n - i * total // n):
                 if i >= skip:
-                    batch.append(self._image(image)[..., top : top + rows, left : left + cols])
+                    place = np.s_[..., top : top + rows, left : left + cols]
+                    batch.append(self.samples.image(image)[place].copy())  # frees its image
             if batch:
                 yield as_numbers(batch)
+
+    def _pieces(self, least_rows: int) -> Iterator[np.ndarray]:
+        """Checked runs of small images, and strips of large ones, as (n, planes, values)."""
+        samples = self.samples
+        for run in samples.slices():
+            v = samples.image(run.start)[None] if samples.lazy else as_array(samples.source[run])
+            n_strips = min(v.size // CHUNK, v.shape[-2] // least_rows) if v.ndim in (3, 5) else 1
+            for strip in np.array_split(v, n_strips, axis=-2) if n_strips > 1 else [v]:
+                strip = self._checked(as_numbers(strip), run.start)
+                yield strip.reshape(len(v), v.shape[1] if v.ndim > 3 else 1, -1)
+            self.sizes[run] = v.shape[-2:]
 
     def _crops(self, rng: np.random.Generator) -> Iterator[list[int]]:
         """(image, top, left) of each crop, shuffled within pools of images that fit in memory."""
         order = rng.permutation(len(self.samples))
-        pool_of = np.cumsum(self.sizes.prod(axis=1)[order]) // POOL
+        numbers = self.sizes.prod(axis=1) * prod(self.samples.shape[1:-2])
+        pool_of = np.cumsum(numbers[order]) // POOL
         for pool in np.split(order, np.flatnonzero(np.diff(pool_of)) + 1):
-            for image in self._held.keys() - set(pool.tolist()):
-                del self._held[image]
+            self.samples.hold_only(pool.tolist())
             images = rng.permutation(np.repeat(pool, self.crops_of[pool]))
             corners = rng.integers(self.sizes[images] - self.crop + 1)
-            yield from np.column_stack([images, corners]).tolist()
+            yield from map(np.ndarray.tolist, np.column_stack([images, corners]))
 
-    @cached_property
-    def _held(self) -> dict[int, np.ndarray]:
-        return {}
 
-    def _image(self, index: int) -> np.ndarray:
-        if not self.samples.lazy:
-            return self.samples.source[index]
-        if index not in self._held:
-            self._held[index] = as_array(self.samples.source[index])
-        return self._held[index]
+def _rounded(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """`values` to about seven digits of `scale`."""
+    step = np.ldexp(1.0, np.frexp(scale)[1] - 24)
+    return np.where(scale > 0, np.round(values / step) * step, values)

@@ -4,8 +4,6 @@ import json
 import os
 import time
 import uuid
-import zipfile
-import zlib
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,19 +12,28 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from . import __version__
 from .training import Progress, TrainingState
+from .validation import require_number
 
 FORMAT = 1
 DESCRIPTION = "steerlab"  # the entry that holds the JSON
+RANDOM_STATES = (
+    np.random.Generator,
+    np.random.RandomState,
+    np.random.BitGenerator,
+    np.random.SeedSequence,
+)
 
 
 def save(model: BaseEstimator, path: str | PathLike) -> None:
     """Write `model` to exactly `path`. A file already there is replaced whole, or not at all."""
     arrays: dict[str, Any] = {}
-    description = json.dumps({"format": FORMAT, "model": _encode(model, arrays)})
-    target = Path(path).expanduser().resolve()
-    _require_folder(target)
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    description = json.dumps(
+        {"format": FORMAT, "version": __version__, "model": _encode(model, arrays)}
+    )
+    target = _writable(path)
+    draft = target.with_name(f".steerlab-{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:
             np.savez(file, allow_pickle=False, **{DESCRIPTION: description}, **arrays)
@@ -35,6 +42,8 @@ def save(model: BaseEstimator, path: str | PathLike) -> None:
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+    except OSError as error:  # such as a full disk; name the user's file, not the draft
+        raise OSError(error.errno, f"Cannot save ({error.strerror})", str(target)) from error
     finally:
         draft.unlink(missing_ok=True)
 
@@ -42,27 +51,27 @@ def save(model: BaseEstimator, path: str | PathLike) -> None:
 def load(path: str | PathLike) -> Any:
     """Open a model that `save` or a `Checkpoint` wrote. No code in the file is ever run."""
     with Path(path).expanduser().open("rb") as file:
-        if file.read(2) != b"PK":
+        if not b"PK".startswith(file.read(2)):
             raise ValueError(f"{path} is not a steerlab model: it is not an .npz file.")
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                # NumPy trusts each array's header, so test the checksums before it reads one.
+                if DESCRIPTION in archive and (entry := archive.zip.testzip()):
+                    raise ValueError(f"wrong checksum of {entry}")
                 arrays = dict(archive) if DESCRIPTION in archive else {}
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            ValueError,
-            OSError,
-            RuntimeError,
-        ) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile and its decompressors raise many kinds
             raise ValueError(f"{path} is truncated or damaged ({error}). Copy it again.") from error
     if not arrays:
         raise ValueError(f"{path} is not a steerlab model: it was not written by model.save.")
     try:
         description = json.loads(str(arrays[DESCRIPTION]))
         if description["format"] <= FORMAT:
-            return _decode(description["model"], arrays)
-    except (KeyError, TypeError, ValueError) as error:
+            model = _decode(description["model"], arrays)
+            model._require_fitted()
+            return model
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"{path} is damaged, or holds something that needs a newer steerlab ({error!r})."
         ) from error
@@ -79,23 +88,32 @@ class Checkpoint:
     """
 
     def __init__(self, path: str | PathLike, *, seconds: float = 60.0) -> None:
-        _require_folder(Path(path).expanduser().resolve())  # now, not a minute into the run
-        self.path, self.seconds, self._saved_at = path, seconds, -np.inf
+        self.path, self.seconds = _writable(path), seconds  # fails now, not a minute into the run
+        require_number("seconds", seconds)
+        self._due: float | None = None
 
     def __call__(self, model: BaseEstimator, progress: Progress) -> None:
-        due = time.monotonic() - self._saved_at >= self.seconds
-        if progress.verified and (due or progress.step == progress.n_steps):
+        if self._due is None:  # a cell run again by mistake can be stopped before it overwrites
+            self._due = time.monotonic() + self.seconds * self.path.exists()
+        if progress.verified and (
+            time.monotonic() >= self._due or progress.step == progress.n_steps
+        ):
             save(model, self.path)
-            self._saved_at = time.monotonic()
+            self._due = time.monotonic() + self.seconds
 
 
-def _require_folder(path: Path) -> None:
+def _writable(path: str | PathLike) -> Path:
+    """`path` in full, if a file can be saved there."""
+    path = Path(path).expanduser().resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(
             f"Cannot save {path.name}: the folder {path.parent} does not exist."
         )
     if path.is_dir():
         raise IsADirectoryError(f"Cannot save to {path}, which is a folder. Name a file in it.")
+    if not all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists()):
+        raise PermissionError(f"Cannot save to {path}, which is read-only. Choose another place.")
+    return path
 
 
 def _model_classes() -> dict[str, type]:
@@ -115,7 +133,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
         return {"model": name} | {key: _encode(part, arrays) for key, part in parts.items()}
     if isinstance(value, TrainingState):
         return {"training": _encode(vars(value), arrays)}
-    if isinstance(value, np.random.Generator | np.random.RandomState):
+    if isinstance(value, RANDOM_STATES):
         return {"generator": _encode(np.random.default_rng(value).bit_generator.state, arrays)}
     if sparse.issparse(value):
         value = value.toarray()
@@ -128,7 +146,9 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
         return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
     if isinstance(value, list | tuple):
         return {"list" if isinstance(value, list) else "tuple": [_encode(x, arrays) for x in value]}
-    return value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):  # its type decides the precision of what it multiplies
+        return {"scalar": value.item(), "dtype": value.dtype.str}
+    return value
 
 
 def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -145,6 +165,8 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             bits = kinds[state["bit_generator"]]()
             bits.state = state
             return np.random.Generator(bits)
+        case {"scalar": item, "dtype": dtype}:
+            return np.dtype(dtype).type(item)
         case {"names": names}:
             return np.array(names, object)
         case {"array": name}:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from ._kernels.update import momentum_step
 from .batches import TrainingSet
+from .divergence import Guard
 from .machines.base import Hidden, Machine, Phase
 from .sampling import gibbs_step, tempering_step
 
@@ -20,12 +20,6 @@ if TYPE_CHECKING:
 
 MEASURE_EVERY = 16  # updates between the measurements that make up the history
 VERIFY_EVERY = 64  # updates between checks for divergence
-LARGEST_WEIGHT = 200  # odds of exp(200) to 1 from a single pixel are no longer learning
-LARGEST_ERROR = 100  # times the data's variance
-
-
-class DivergenceError(ValueError):
-    """Training blew up. The model keeps the last parameters that were sound."""
 
 
 class Progress(NamedTuple):
@@ -72,7 +66,8 @@ def train(
         velocity = state.velocity.get(name, np.zeros_like(getattr(model, name)))
         state.velocity[name] = np.array(velocity, np.float32, order="F")
 
-    with _guarded(model) as verify, _progress_bar(model, n_steps) as advance:
+    quiet = np.errstate(over="ignore", invalid="ignore")  # the guard reports these better
+    with quiet, Guard(model, data.moments) as guard, _progress_bar(model, n_steps) as advance:
         for epoch in range(state.step // data.n_batches, n_epochs):
             shuffle = np.random.default_rng([state.seed, state.epochs_before + epoch])
             for v in data.batches(shuffle, skip=state.step % data.n_batches):
@@ -84,14 +79,16 @@ def train(
                 end_of_epoch = state.step % data.n_batches == 0
                 if end_of_epoch:
                     _close_epoch(model)
-                if verified := state.step % VERIFY_EVERY == 0 or state.step == n_steps:
-                    verify()
+                due = state.step % VERIFY_EVERY == 0 or state.step == n_steps
+                early = state.updates in (1, 4, 16)  # so that even a slow run has something to keep
+                verified = (due or early) and guard.verify(v, lenient=not due)
                 advance()
                 progress = Progress(
                     state.step, n_steps, epoch + end_of_epoch, end_of_epoch, verified
                 )
                 if any([callback(model, progress) for callback in callbacks]):
-                    return verify()
+                    guard.verify(v)
+                    return
 
 
 def update(model: BoltzmannMachine, v: np.ndarray, rate: float, measure: bool) -> None:
@@ -162,57 +159,6 @@ def _close_epoch(model: BoltzmannMachine) -> None:
     model.history_["reconstruction_error"].append(error)
     model.history_["activity"].append(activity)
     model.training_state_.measurements = []
-
-
-@contextmanager
-def _guarded(model: BoltzmannMachine) -> Iterator[Callable[[], None]]:
-    """Give a function that remembers sound parameters, or goes back to them and raises."""
-
-    def snapshot() -> dict:
-        kept = {name: np.copy(getattr(model, name), order="K") for name in model.PARAMETERS}
-        history = {name: list(values) for name, values in model.history_.items()}
-        state = deepcopy(model.training_state_)
-        return kept | {"sigma_": model.sigma_, "history_": history, "training_state_": state}
-
-    def sound() -> bool:
-        state, weights = model.training_state_, model.components_
-        errors = [m[0] for m in state.measurements[-1:]] or model.history_["reconstruction_error"][
-            -1:
-        ]
-        return (
-            max(weights.max(), -weights.min()) < LARGEST_WEIGHT
-            and all(
-                np.isfinite(getattr(model, name)).all()
-                for name in (*model.PARAMETERS[1:], "sigma_")
-            )
-            and (
-                model.visible != "gaussian"
-                or all(e <= LARGEST_ERROR * state.variance for e in errors)
-            )
-        )
-
-    last_good = snapshot()
-
-    def verify() -> None:
-        nonlocal last_good
-        if sound():
-            last_good = snapshot()
-            return
-        step = model.training_state_.step
-        model.__dict__.update(last_good)
-        raise DivergenceError(
-            f"Training diverged by update {step}: the learning rate, {model.learning_rate_:.3g}, "
-            "is too high. Lower learning_rate tenfold, or leave it and sigma at 'auto'. "
-            f"The model keeps its parameters from update {model.training_state_.step}."
-        )
-
-    try:
-        with np.errstate(over="ignore", invalid="ignore"):  # verify() reports these better
-            yield verify
-    except KeyboardInterrupt:
-        # An update may be half done, so return to a point from which the run can resume exactly.
-        model.__dict__.update(last_good)
-        raise
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """The half of every model that learns: its settings, `fit`, `partial_fit` and `resume`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 from .. import storage
 from ..batches import Samples, TrainingSet
+from ..divergence import DivergenceError
 from ..machines.base import Hidden, Machine
 from ..training import Callback, TrainingState, train
 from ..validation import require_choice, require_count, require_number
@@ -102,7 +103,15 @@ class Learner(BaseEstimator, ABC):
         Each of `callbacks` is called as ``callback(model, progress)`` after every update, and
         stops the run by returning True.
         """
-        self._run(self._start(X), callbacks)
+        before = self.__dict__
+        data = self._start(X)
+        try:
+            self._run(data, callbacks)
+        except BaseException as error:
+            failed = isinstance(error, DivergenceError) or not self.training_state_.step
+            if failed and "components_" in before:  # worth more than what this run has
+                self.__dict__ = before
+            raise
         return self
 
     def partial_fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
@@ -124,10 +133,10 @@ class Learner(BaseEstimator, ABC):
         """Finish a `fit` on `X` that was stopped, interrupted or loaded from a checkpoint."""
         data = self._carry_on(X)
         before, now = self.training_state_.fingerprint, _fingerprint(data)
-        if len(before) != len(now) or not np.allclose(before, now, rtol=1e-5):
+        if len(before) != len(now) or not np.allclose(before, now, rtol=1e-6, atol=0):
             raise ValueError(
-                "resume needs the data and batch_size of an unfinished fit, and these differ. To "
-                "learn further from other data, use partial_fit."
+                "resume needs the data, order and batch_size of an unfinished fit, and these "
+                "differ. To learn further from other data, use partial_fit."
             )
         self._run(data, callbacks)
         return self
@@ -142,30 +151,36 @@ class Learner(BaseEstimator, ABC):
         train(self, data, n_epochs, self.schedule == "anneal", callbacks)
 
     def _start(self, X: Any) -> TrainingSet:
+        """Begin afresh in one step, so that bad input or another thread meets a whole model."""
+        fresh = copy(self)
+        data = fresh._reset(X)
+        self.__dict__ = fresh.__dict__
+        return data
+
+    def _reset(self, X: Any) -> TrainingSet:
         self._check_settings()
-        with self._restored_on_error():
-            for name in set(vars(self)) - set(self.get_params(deep=False)):
-                if name.endswith("_") or name in ("_sharing", "_own_generator"):
-                    delattr(self, name)
-            samples = self._samples(X)
-            self._adopt_shape(samples.shape)
-            data = self._training_set(X, samples, first=True)
-            if data.moments.low == data.moments.high:
-                raise ValueError(
-                    f"Every value in the data is {data.moments.low:g}: the images are blank, so "
-                    "there is nothing to learn. Check how they were loaded or thresholded."
-                )
-            seed = int(np.random.default_rng(self.random_state).integers(2**63))
-            rng = np.random.default_rng(seed)
-            self.sigma_ = 1.0
-            if self.visible == "gaussian":
-                self.sigma_ = _variance(data) ** 0.5 if self.sigma == "auto" else float(self.sigma)
-            self.history_: dict[str, list[float]] = {"reconstruction_error": [], "activity": []}
-            self.structure_ = self._structure()
-            self.training_state_ = TrainingState(seed, rng, _variance(data), _fingerprint(data))
-            self._initialise(data, rng)
-            self.learning_rate_ = self.auto_learning_rate_ = self._auto_rate(data, rng)
-            self._set_learning_rate()
+        for name in set(vars(self)) - set(self.get_params(deep=False)):
+            if name.endswith("_") or name in ("_sharing", "_own_generator"):
+                delattr(self, name)
+        samples = self._samples(X)
+        self._adopt_shape(samples.shape)
+        data = self._training_set(X, samples, first=True)
+        if data.moments.low == data.moments.high:
+            raise ValueError(
+                f"Every value in the data is {data.moments.low:g}: the images are blank, so "
+                "there is nothing to learn. Check how they were loaded or thresholded."
+            )
+        seed = int(np.random.default_rng(self.random_state).integers(2**63))
+        rng = np.random.default_rng(seed)
+        self.sigma_ = 1.0
+        if self.visible == "gaussian":
+            self.sigma_ = _variance(data) ** 0.5 if self.sigma == "auto" else float(self.sigma)
+        self.history_: dict[str, list[float]] = {"reconstruction_error": [], "activity": []}
+        self.structure_ = self._structure()
+        self.training_state_ = TrainingState(seed, rng, _variance(data), _fingerprint(data))
+        self._initialise(data, rng)
+        self.learning_rate_ = self.auto_learning_rate_ = self._auto_rate(data, rng)
+        self._set_learning_rate()
         return data
 
     def _carry_on(self, X: Any) -> TrainingSet:
@@ -177,17 +192,6 @@ class Learner(BaseEstimator, ABC):
     def _set_learning_rate(self) -> None:
         auto = self.auto_learning_rate_ * (1 - self.momentum)
         self.learning_rate_ = auto if self.learning_rate == "auto" else float(self.learning_rate)
-
-    @contextmanager
-    def _restored_on_error(self) -> Iterator[None]:
-        """Bad input to `fit` must not cost the user what an earlier `fit` learned."""
-        before = dict(vars(self))
-        try:
-            yield
-        except BaseException:
-            self.__dict__.clear()
-            self.__dict__.update(before)
-            raise
 
     def _structure(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._STRUCTURE if hasattr(self, name)}
@@ -273,6 +277,6 @@ def _variance(data: TrainingSet) -> float:
 
 
 def _fingerprint(data: TrainingSet) -> list[float]:
-    first = data.samples[:1].astype(np.float64).ravel()
-    summary = (data.moments.mean.mean(), _variance(data), first @ np.linspace(1, 2, len(first)))
-    return [len(data.samples), data.n_batches, *map(float, summary)]
+    spread = _variance(data) ** 0.5  # added so that a mean of nearly zero compares well
+    level = spread + float(np.abs(data.moments.mean).mean())
+    return [len(data.samples), data.n_batches, level, spread, data.checksum]
