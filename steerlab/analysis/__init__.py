@@ -6,6 +6,7 @@ from .copies import RotatedCopies, rotated_copies
 from .detection import DetectionScore, Match, detection_score, detections, match_pattern
 from .equivariance import TurningError, equivariance, invariance
 from .likelihood import Likelihood, log_likelihood, pseudo_likelihood
+from .maps import OrientationMap, orientation_map
 from .partition import LogPartition, log_partition
 from .rose import OrientationRose, orientation_rose
 from .tuning import Tuning, tuning_curves
@@ -16,6 +17,7 @@ __all__ = [
     "Likelihood",
     "LogPartition",
     "Match",
+    "OrientationMap",
     "OrientationRose",
     "RotatedCopies",
     "Tuning",
@@ -29,6 +31,7 @@ __all__ = [
     "log_likelihood",
     "log_partition",
     "match_pattern",
+    "orientation_map",
     "orientation_rose",
     "pseudo_likelihood",
     "rotated_copies",
