@@ -21,6 +21,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.14
   - threadpoolctl>=3.5
+  - tifffile>=2024.8.30
   - tqdm>=4.66
   - pip
   - pip:
