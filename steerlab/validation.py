@@ -20,7 +20,10 @@ def as_array(X: Any) -> np.ndarray:
     try:
         array = X.toarray() if sparse.issparse(X) else np.asarray(X)
     except ValueError as error:
-        raise ValueError("The images differ in size. Crop or resize them to one size.") from error
+        raise ValueError(
+            "The images differ in size. Cut patches of one size with sl.datasets.crops, or use "
+            "ConvSteerRBM, which takes a list of any sizes."
+        ) from error
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: pass the real part or the magnitude.")
     if array.dtype.kind in "SU" or (array.size and isinstance(array.flat[0], PathLike)):
@@ -72,6 +75,21 @@ def require_whitened(crops: np.ndarray) -> None:
             f"These images are so smooth ({slow:.0%} of their power is in the mean brightness of "
             "8×8 blocks) that a small filter may find nothing. Shrink them fourfold, then whiten; "
             "ImageFolder(path, whitened=True, longest_side=...) does both.",
+            stacklevel=2,
+        )
+
+
+def warn_if_raw(images: np.ndarray) -> None:
+    """Warn of (n, rows, cols) pictures as read from a file, where whitened ones are expected.
+
+    Whitened images are half negative. Small, blank and mostly black ones pass, as test patterns.
+    """
+    sample = images[0, ::3, ::3]
+    if min(images.shape[1:]) >= 64 and sample.min() >= 0 and 0 < np.median(sample) < sample.max():
+        warnings.warn(
+            "These images are not whitened (no pixel is negative), so a model that learned from "
+            "whitened ones will misread them. Pass each through sl.datasets.whiten, or use "
+            "ImageFolder(path, whitened=True).",
             stacklevel=2,
         )
 
