@@ -32,6 +32,7 @@ class Orienting(DenseModel):
     n_rotations: int = 18
     _: KW_ONLY
     momentum: float = 0.9
+    weight_decay: float = 3e-3  # keeps filters smooth, so that a bin's width hardly moves a feature
     blur: float = 1.0
 
     def orientations(self, X: Any) -> np.ndarray:
@@ -171,6 +172,9 @@ class DominantRBM(MatrixPerOrientation):
 
     `intercept_visible_` is (S, pixels). Unit j of one RBM has nothing to do with unit j of another.
     """
+
+    _: KW_ONLY
+    weight_decay: float = 1e-4  # each matrix gets only a small share of the gradient to oppose it
 
     def _initialise(self, data: TrainingSet, rng: np.random.Generator) -> None:
         super()._initialise(data, rng)
