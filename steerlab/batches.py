@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ._kernels.compiling import plain
+from ._kernels.statistics import add_moments
 from .validation import as_array, as_numbers
 
 CHUNK = 2**19  # numbers handled at once, few enough to stay in cache
@@ -114,19 +116,18 @@ class TrainingSet(ABC):
 
     def _survey(self, pieces: Iterable[np.ndarray]) -> Moments:
         """The moments of checked data that comes in pieces of shape (n, groups, values)."""
-        count, sums, squares, low, high, origin = 0, np.zeros(1), np.zeros(1), np.inf, -np.inf, None
+        count, low, high = 0, np.inf, -np.inf
         for piece in pieces:
             low, high = min(low, float(piece.min())), max(high, float(piece.max()))
-            origin = piece[0, :, :1].astype(np.float64) if origin is None else origin
-            values = piece - origin  # or a large mean would swallow a small variance
-            by_sample = np.einsum("ngv,ngv->ng", values, values)
-            places = count + values.shape[2] * np.arange(len(values))
-            self.checksum += float(by_sample.sum(axis=1) @ (places % 1009 + 1))
-            count += len(values) * values.shape[2]
-            sums, squares = sums + values.sum(axis=(0, 2)), squares + by_sample.sum(axis=0)
+            if not count:  # measure from the first value, or a large mean would swallow a variance
+                origin, totals = piece[0, :, 0].astype(np.float64), np.zeros((3, piece.shape[1]))
+            places = count + piece.shape[2] * np.arange(len(piece))
+            add_moments(plain(piece), origin, places % 1009 + 1.0, totals)
+            count += len(piece) * piece.shape[2]
+        sums, squares, self.checksum = totals[0], totals[1], float(totals[2].sum())
         variance = np.maximum(squares / count - (sums / count) ** 2, 0)
         # Rounded, so that how the data was cut into pieces leaves no trace in the model.
-        mean = _rounded(np.ravel(origin) + sums / count, np.sqrt(variance))
+        mean = _rounded(origin + sums / count, np.sqrt(variance))
         return Moments(mean, _rounded(variance, variance), low, high)
 
 

@@ -36,9 +36,9 @@ def as_array(X: Any) -> np.ndarray:
 
 def as_numbers(X: Any) -> np.ndarray:
     """`X` as a C-ordered float32 array, which may be `X` itself and so must not be changed."""
+    if type(X) is np.ndarray and X.dtype == np.float32:
+        return np.asarray(X, order="C")
     array = as_array(X)
-    if array.dtype == np.float32:
-        return np.asarray(array, order="C")
     with np.errstate(over="ignore"):  # what overflows is reported as infinity
         return np.asarray(array, np.float32, order="C")
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, special, stats
-from support import python
+from support import ROOT, python
 
-from steerlab._kernels import convolution, products, units
+from steerlab._kernels import convolution, products, sparse, units, vector
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 sizes, seeds = st.integers(1, 150), st.integers(0, 99)
@@ -23,7 +23,18 @@ def test_matmul(m, k, n, density, order, seed):
     )
     b = rng.normal(size=(k, n)).astype(np.float32)
     assert_allclose(products.matmul(a, b), a.astype(float) @ b, atol=1e-4)
-    assert_array_equal(products.matmul(a, b), products.matmul(products.compress(a), b))
+    assert_array_equal(products.matmul(a, b), sparse.compress(a) @ b)
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(7, 2500, 70), (1100, 30, 100), (5, 9, 3)])
+@pytest.mark.parametrize("order", "CF")
+def test_multiply_adds_to_what_is_there(m, k, n, order):
+    rng = np.random.default_rng(0)
+    a = np.asarray(rng.normal(size=(m, k)) * (rng.random((m, k)) < 0.1), np.float32, order=order)
+    b, out, bias = (rng.standard_normal(shape, np.float32) for shape in [(k, n), (m, n), n])
+    expected = 0.5 * out + 0.25 * a.astype(float) @ b + bias
+    products.multiply(a, b, out, bias, scale=0.25, keep=0.5)
+    assert_allclose(out, expected, atol=1e-4)
 
 
 @quick
@@ -63,6 +74,14 @@ def test_noise_is_normal_and_independent(key):
 def test_extreme_logits_give_certain_samples():
     logits = np.repeat([-1e30, -200, 200, 1e30], 10_000)
     assert_array_equal(units.sample_bernoulli(logits, 7), logits > 0)
+
+
+@pytest.mark.skipif(not vector.ROOMY, reason="the other tests already use the narrow vectors")
+def test_the_products_are_right_without_avx_512():
+    narrow = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+    tests = "-k", "matmul or multiply or correlation"
+    process = python("-m", "pytest", __file__, *tests, cwd=ROOT, env=narrow)
+    assert process.returncode == 0, process.stdout
 
 
 FINGERPRINTS = """

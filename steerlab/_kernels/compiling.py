@@ -24,9 +24,9 @@ _pool = threading.Lock()
 _pool_process: int | None = None
 
 
-def kernel(function: Callable, parallel: bool = False) -> Any:
+def kernel(function: Callable, **options: Any) -> Any:
     """Compile on first use, and keep the machine code on disk if there is anywhere to put it."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "parallel": parallel}
+    options |= {"nogil": True, "error_model": "numpy"}
     function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(cache=True, **options)(function)
@@ -37,6 +37,11 @@ def kernel(function: Callable, parallel: bool = False) -> Any:
 def threaded(function: Callable) -> Any:
     """Compile a `prange` loop that hands each thread its share of a kernel."""
     return kernel(function, parallel=True)
+
+
+def any_order(function: Callable) -> Any:
+    """Compile a kernel whose sums may be added up in whichever order is fastest."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Callable) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 from numba import prange
 
 from .compiling import Array, inlined, kernel, plain, run, share_of, threaded
-from .products import multiply_panel
+from .tiles import ROWS, WIDE, aligned, repeat_wide, tile, tile_rows
 from .units import NO_SAMPLE, OFF, steerable_units
-from .vector import LANES, load, store
+from .vector import LANES, any_non_zero, count_from, load, load_like, store, to_float
 
 _NOTHING = np.empty((0, 0, 0), np.float32)
 
@@ -78,39 +78,65 @@ def _up(
     n, channels, height, width = images.shape
     cols = width - size + 1
     places, n_filters, planes = (height - size + 1) * cols, len(bias), on.shape[1]
-    vectors = -(-places // LANES)
-    patches = np.zeros((len(taps) + 1, LANES), np.float32)[:-1]  # a spare row takes the overrun
-    drive = np.empty((n_filters, LANES), np.float32)
-    corner, lane = np.empty(LANES, np.intp), np.empty(LANES, np.intp)
-    for task in share_of(n * vectors, share, shares):
-        i, first = task // vectors, task % vectors * LANES
-        count = min(LANES, places - first)
-
-        # The next LANES places lie in one or more runs along rows of the image.
-        n_runs, place = 0, first
-        while place < first + count:
-            row, col = place // cols, place % cols
-            corner[n_runs], lane[n_runs] = (
-                (i * channels * height + row) * width + col,
-                place - first,
+    blocks = -(-places // WIDE)
+    patches, drive = aligned(len(taps) * WIDE), aligned((n_filters + ROWS) * WIDE)
+    live = np.empty(len(taps), np.uint32)
+    for task in share_of(n * blocks, share, shares):
+        i, first = task // blocks, task % blocks * WIDE
+        for lane in range(0, WIDE, LANES):
+            _gather_patches(
+                images, i, taps, cols, min(first + lane, places - 1), places, patches, lane
             )
-            n_runs, place = n_runs + 1, place + cols - col
+        n_live = 0
         for t in range(len(taps)):
-            for r in range(n_runs):
-                at = corner[r] + taps[t]
-                store(patches, t * LANES + lane[r], load(images, at, images.size - at), LANES)
+            live[n_live] = t
+            n_live += any_non_zero(load_like(patches, t * WIDE, WIDE, repeat_wide(0)))
+        for top in range(0, n_filters, ROWS):
+            rows = tile_rows(top, n_filters, len(taps))
+            sums = tile(filters, rows, 1, live, 0, n_live, patches, WIDE, repeat_wide(0))
+            for row in range(ROWS):
+                store(
+                    drive, (top + row) * WIDE, sums[row] + bias[min(top + row, n_filters - 1)], WIDE
+                )
 
-        multiply_panel(filters, len(taps), 1, range(n_filters), patches, drive, 0)
-        for f in range(n_filters):
-            store(drive, f * LANES, load(drive, f * LANES, LANES) + bias[f], LANES)
         for plane in range(planes):
             k, unit = n_filters // planes, (i * planes + plane) * places + first
-            at = plane * k * LANES
-            p_on, result = steerable_units(drive, at, LANES, k, LANES, off_weight, key, unit)
-            store(on, unit, p_on, count)
-            store(outcome, unit, result, count)
+            for lane in range(0, min(WIDE, places - first), LANES):
+                at, count = plane * k * WIDE + lane, places - first - lane
+                p_on, result = steerable_units(
+                    drive, at, WIDE, k, LANES, off_weight, key, unit + lane
+                )
+                store(on, unit + lane, p_on, count)
+                store(outcome, unit + lane, result, count)
         for f in range(out.shape[1]):
-            store(out, (i * n_filters + f) * places + first, load(drive, f * LANES, LANES), count)
+            values = load_like(drive, f * WIDE, WIDE, repeat_wide(0))
+            store(out, (i * n_filters + f) * places + first, values, places - first)
+
+
+@inlined
+def _gather_patches(
+    images: Array,
+    i: int,
+    taps: Array,
+    cols: int,
+    first: int,
+    places: int,
+    patches: Array,
+    lane: int,
+) -> None:
+    """Copy each tap of LANES places from `first`, which may run over several rows of image i."""
+    _, channels, height, width = images.shape
+    place = first
+    while place < min(first + LANES, places):
+        row, col = divmod(place, cols)
+        corner = (i * channels * height + row) * width + col - (place - first)
+        earlier = to_float(count_from(0)) < place - first  # lanes that the rows above have filled
+        for t in range(len(taps)):
+            pixels = load(images, corner + taps[t], images.size - corner - taps[t])
+            if place > first:
+                pixels = earlier * load(patches, t * WIDE + lane, LANES) + (1 - earlier) * pixels
+            store(patches, t * WIDE + lane, pixels, LANES)
+        place += cols - col
 
 
 @inlined

@@ -7,9 +7,12 @@ import numpy as np
 from numba import prange
 
 from .compiling import Array, kernel, plain, run, share_of, threaded
-from .products import WIDE, SparseRows, at_least_one_vector, compress, sum_rows
+from .products import product
+from .sparse import SparseRows, compress, sum_rows
+from .vector import LANES, load, store
 
 BLOCK = 4  # pixels whose weights stay in cache while every image visits them
+STRETCH = 16  # pixels that are turned before each product
 
 
 def sum_chosen_views(views: Array, state: Array) -> Array:
@@ -22,16 +25,17 @@ def sum_chosen_views(views: Array, state: Array) -> Array:
     return out
 
 
-def turned_products(turns: SparseRows, which: Array, v: Array, h: Array) -> Array:
-    """(pixels, S, units): for each t, the sum over images i of (turn which[t, i] of v[i]) ⊗ h[i].
+def turned_products(turns: SparseRows, which: Array, s: Array, v: Array, h: Array) -> Array:
+    """(pixels, S, units): for each t, the sum of (turn which[t, s[i]] of v[i]) ⊗ h[i].
 
     `turns` has the rows (pixel, turn). An image whose entry in `which` is −1 is left out.
     """
-    images, hidden = at_least_one_vector(v.T), at_least_one_vector(h)
-    out = np.empty((v.shape[1], len(which), hidden.shape[1]), np.float32)
-    arguments = (*turns, plain(which, np.int32), images, hidden, out)
+    order = np.argsort(s, kind="stable")  # so that images that turn alike lie side by side
+    bounds = np.searchsorted(s[order], np.arange(len(which) + 1))
+    out = np.empty((v.shape[1], len(which), h.shape[1]), np.float32)
+    arguments = *turns, plain(which, np.int32), bounds, plain(v[order].T), h[order], out
     run(_turned, _turned_threads, out.size * len(v), *arguments)
-    return out[:, :, : h.shape[1]]
+    return out
 
 
 @kernel
@@ -59,27 +63,27 @@ def _chosen(
 @kernel
 def _turned(
     share: int, shares: int, start: Array, stop: Array, index: Array, value: Array,
-    which: Array, images: Array, hidden: Array, out: Array,
+    which: Array, bounds: Array, images: Array, hidden: Array, out: Array,
 ) -> None:  # fmt: skip
-    n_pixels, n_matrices, width = out.shape
-    n_turns, n, row_length = len(start) // n_pixels, which.shape[1], images.shape[1]
-    turned = np.zeros((n_turns + 1, row_length), np.float32)  # row −1 stays zero
-    image, brightness = np.empty(n, np.int32), np.empty(n, np.float32)
-    for pixel in share_of(n_pixels, share, shares):
-        for turn in range(n_turns):
-            row = pixel * n_turns + turn
-            for column in range(0, row_length, WIDE):
-                at = turn * row_length
-                sum_rows(index, value, start[row], stop[row], images, turned, at, column)
-        for t in range(n_matrices):
-            count = 0
-            for i in range(n):
-                x = turned[which[t, i], i]
-                image[np.uintp(count)], brightness[np.uintp(count)] = i, x
-                count += x != 0
-            for column in range(0, width, WIDE):
-                at = (pixel * n_matrices + t) * width
-                sum_rows(image, brightness, 0, count, hidden, out, at, column)
+    (n_pixels, n_matrices, width), n = out.shape, len(hidden)
+    n_turns = len(start) // n_pixels
+    turned = np.zeros((n_turns + 2) * n + LANES, np.float32)  # starts with turn −1, all zero
+    seen = np.empty(STRETCH * n_matrices * n + LANES, np.float32)  # by each matrix, in each image
+    pixels, no_bias = share_of(n_pixels, share, shares), np.empty(0, np.float32)
+    for first in range(pixels.start, pixels.stop, STRETCH):
+        count = min(STRETCH, pixels.stop - first)
+        for p in range(count):
+            for turn in range(n_turns):
+                row = (first + p) * n_turns + turn
+                sum_rows(index, value, start[row], stop[row], images, turned, (turn + 1) * n)
+            for t in range(n_matrices):
+                for s in range(n_matrices):  # each copy overruns, into what the next one writes
+                    for i in range(bounds[s], bounds[s + 1], LANES):
+                        brightness = load(turned, (which[t, s] + 1) * n + i, LANES)
+                        store(seen, (p * n_matrices + t) * n + i, brightness, LANES)
+        part = out[first : first + count].reshape(count * n_matrices, width)
+        zero, one = np.intp(0), np.intp(1)  # literals would compile `product` a second time
+        product(zero, one, seen[: len(part) * n], n, one, hidden, no_bias, 1.0, 0.0, part)
 
 
 @threaded

@@ -4,194 +4,137 @@ They stand in for BLAS, whose threads would fight numba's for the cores and whos
 depend on the number of threads.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numba import prange
 
 from .compiling import Array, inlined, kernel, plain, run, share_of, threaded
-from .vector import LANES, load, repeat, store
+from .tiles import ROWS, WIDE, aligned, list_live, tile, tile_rows
+from .vector import LANES, ROOMY, Vector, load_like, repeat, repeat_32, repeat_64, store
 
-DENSE_ABOVE = 0.3  # share of non-zeros beyond which skipping the zeros no longer pays
-ROWS = 4  # rows of a dense product that are summed together in registers
-WIDE = 4 * LANES  # columns of a sparse product that are summed together
-
-
-class SparseRows(NamedTuple):
-    """Row i holds value[j] in column indices[j], for j from start[i] up to stop[i]."""
-
-    start: Array
-    stop: Array
-    indices: Array
-    value: Array
+BAND = 256  # tiles whose rows stay in cache while the panels go by
+DEPTH = 1024  # rows of a panel
+NO_BIAS = np.empty(0, np.float32)
 
 
-def matmul(a: Array | SparseRows, b: Array) -> Array:
-    """``a @ b`` in float32. Skipping zeros changes the time taken, never the result."""
-    if not isinstance(a, SparseRows):
-        if b.shape[1] <= LANES // 2 < len(a) and a.flags.f_contiguous:
-            return matmul(b.T, a.T).T  # the long side fills the vectors better
-        if b.shape[1] < LANES or _mostly_non_zero(a):
-            out = np.empty((len(a), b.shape[1]), np.float32)
-            run(
-                _dense, _dense_threads, a.size * max(b.shape[1], LANES), *_strided(a), plain(b), out
-            )
-            return out
-        a = compress(a)
-    padded = at_least_one_vector(b)
-    out = np.empty((len(a.start), padded.shape[1]), np.float32)
-    run(_sparse, _sparse_threads, len(a.value) * padded.shape[1], *a, padded, out)
-    return out[:, : b.shape[1]]
+def matmul(a: Array, b: Array, bias: Array = NO_BIAS) -> Array:
+    """``a @ b + bias`` in float32. Skipping zeros changes the time taken, never the result."""
+    if b.shape[1] <= LANES // 2 < len(a) and a.flags.f_contiguous and not len(bias):
+        return matmul(b.T, a.T).T  # the long side fills the vectors better
+    out = np.empty((len(a), b.shape[1]), np.float32)
+    multiply(a, b, out, bias)
+    return out
 
 
-def compress(a: Array) -> SparseRows:
-    """List the non-zeros of each row."""
-    start = np.arange(0, a.size, a.shape[1])
-    rows = SparseRows(start, start.copy(), np.empty(a.size, np.int32), np.empty(a.size, np.float32))
-    run(_compress, _compress_threads, 20 * a.size, *_strided(a), *rows)
-    return rows
+def multiply(
+    a: Array, b: Array, out: Array, bias: Array = NO_BIAS, scale: float = 1.0, keep: float = 0.0
+) -> None:
+    """out ← keep · out + scale · a @ b + bias, for a float32 `out` in C order."""
+    arguments = *strided(a), plain(b), plain(bias), scale, keep, out
+    run(product, _product_threads, a.size * max(b.shape[1], LANES), *arguments)
 
 
-def at_least_one_vector(b: Array) -> Array:
-    """`b` with columns of zeros added if it is too narrow for `sum_rows`."""
-    if b.shape[1] >= LANES:
-        return plain(b)
-    padded = np.zeros((len(b), LANES), np.float32)
-    padded[:, : b.shape[1]] = b
-    return padded
+@dataclass
+class Pairs:
+    """``h.T @ v``, not yet multiplied out: an update can add it straight to the weights."""
+
+    v: Array
+    h: Array
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        return matmul(self.v.T, self.h).T
 
 
-def _strided(a: Array) -> tuple[Array, int, int]:
-    """The numbers, and the steps to the next row and column: a transpose needs no copy."""
+def strided(a: Array) -> tuple[Array, int, int]:
+    """The numbers, and the steps to the next row and column."""
     if a.flags.f_contiguous:
         return plain(a.T).ravel(), 1, a.shape[0]
     return plain(a).ravel(), a.shape[1], 1
 
 
+@kernel
+def product(
+    share: int, shares: int, a: Array, down: int, across: int,
+    b: Array, bias: Array, scale: float, keep: float, out: Array,
+) -> None:  # fmt: skip
+    """One thread's share of `multiply`."""
+    n_rows, width = out.shape
+    # Threads divide the longer side, so that each reads only its part of the larger matrix.
+    by_rows = shares if n_rows >= width else 1
+    tiles = share_of(-(-n_rows // ROWS), share % by_rows, by_rows)
+    vectors = share_of(-(-width // LANES), share // by_rows, shares // by_rows)
+    full = width <= LANES or _mostly_non_zero(a)  # then listing costs more than it saves
+    deepest = min(len(b), DEPTH)
+    live = np.empty(deepest * (1 if full else min(BAND, len(tiles))), np.uint32)
+    spans, needed = np.empty((BAND, 2), np.intp), np.empty(deepest, np.bool_)
+    panel = aligned(deepest * WIDE)
+    for first in range(0, len(b), DEPTH):
+        part, a_part = b[first : first + DEPTH], a[first * across :]
+        for top in range(tiles.start, tiles.stop, BAND):
+            band = range(top, min(top + BAND, tiles.stop))
+            _plan(a_part, down, across, n_rows, band, full, live, spans, needed[: len(part)])
+            work = a_part, down, across, band, live, spans, needed, part, panel
+            finish = bias[: 0 if first else width], scale, 1.0 if first else keep, out
+            left, right = vectors.start * LANES, min(vectors.stop * LANES, width)
+            while left < right:
+                if ROOMY and right - left > 32:
+                    left = _strip(work, finish, left, right, 64, repeat_64(0))
+                elif ROOMY and right - left > LANES:
+                    left = _strip(work, finish, left, right, 32, repeat_32(0))
+                else:
+                    left = _strip(work, finish, left, right, LANES, repeat(0))
+
+
+@inlined
+def _plan(
+    a: Array, down: int, across: int, n_rows: int, band: range, full: bool,
+    live: Array, spans: Array, needed: Array,
+) -> None:  # fmt: skip
+    """Give each tile its span of `live` columns, and mark the columns that any tile needs."""
+    for j in range(len(needed)):
+        live[j], needed[j] = j, full
+    end = 0
+    for t in range(len(band)):
+        start, rows = 0 if full else end, tile_rows((band.start + t) * ROWS, n_rows, down)
+        end = len(needed) if full else list_live(a, rows, across, len(needed), live, start)
+        spans[t, 0], spans[t, 1] = start, end
+    for at in range(end):
+        needed[live[at]] = True
+
+
+@inlined
+def _strip(work: tuple, finish: tuple, left: int, right: int, lanes: int, zero: Vector) -> int:
+    """Fill one vector's worth of columns from `left`, and return the next column."""
+    a, down, across, band, live, spans, needed, b, panel = work
+    bias, scale, keep, out = finish
+    (depth, width), count = b.shape, right - left
+    for j in range(depth):
+        if needed[j]:
+            store(panel, j * lanes, load_like(b, j * width + left, count, zero), lanes)
+    offset = load_like(bias, left, count, zero) if len(bias) else zero
+    for t in range(len(band)):
+        top = (band.start + t) * ROWS
+        rows = tile_rows(top, len(out), down)
+        sums = tile(a, rows, across, live, spans[t, 0], spans[t, 1], panel, lanes, zero)
+        for row in range(ROWS):
+            if top + row < len(out):
+                at, value = (top + row) * width + left, scale * sums[row] + offset
+                if keep:
+                    value = value + keep * load_like(out, at, count, zero)
+                store(out, at, value, count)
+    return left + lanes
+
+
+@inlined
 def _mostly_non_zero(a: Array) -> bool:
-    sample = a.ravel("K")[::61]
-    return int(np.count_nonzero(sample != 0)) > DENSE_ABOVE * len(sample)
-
-
-@inlined
-def multiply_panel(
-    a: Array, down: int, across: int, rows: range, panel: Array, out: Array, column: int
-) -> None:
-    """Set one vector's worth of columns of `out`, in `rows`, to ``a @ panel``."""
-    depth, width, last = len(panel), out.shape[1], rows.stop - 1
-    for i0 in range(rows.start, rows.stop, ROWS):
-        i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-        s0 = s1 = s2 = s3 = repeat(0)
-        for j in range(depth):
-            b = load(panel, j * LANES, LANES)
-            s0 = s0 + a[np.uintp(i0 * down + j * across)] * b
-            s1 = s1 + a[np.uintp(i1 * down + j * across)] * b
-            s2 = s2 + a[np.uintp(i2 * down + j * across)] * b
-            s3 = s3 + a[np.uintp(i3 * down + j * across)] * b
-        store(out, i0 * width + column, s0, width - column)
-        store(out, i1 * width + column, s1, width - column)
-        store(out, i2 * width + column, s2, width - column)
-        store(out, i3 * width + column, s3, width - column)
-
-
-@inlined
-def sum_rows(
-    index: Array, value: Array, start: int, stop: int, b: Array, out: Array, at: int, column: int
-) -> None:
-    """Write WIDE columns of Σ value[j] · b[index[j]] into the row of `out` at flat index `at`."""
-    width = b.shape[1]
-    if width == LANES:
-        s0 = repeat(0)
-        for j in range(start, stop):
-            s0 = s0 + value[np.uintp(j)] * load(b, index[np.uintp(j)] * LANES, LANES)
-        store(out, at, s0, LANES)
-        return
-    # At the right edge the vectors overlap, and compute some columns twice.
-    c0, c1 = min(column, width - LANES), min(column + LANES, width - LANES)
-    c2, c3 = min(column + 2 * LANES, width - LANES), min(column + 3 * LANES, width - LANES)
-    s0 = s1 = s2 = s3 = repeat(0)
-    for j in range(start, stop):
-        row, weight = index[np.uintp(j)] * width, value[np.uintp(j)]
-        s0 = s0 + weight * load(b, row + c0, LANES)
-        s1 = s1 + weight * load(b, row + c1, LANES)
-        s2 = s2 + weight * load(b, row + c2, LANES)
-        s3 = s3 + weight * load(b, row + c3, LANES)
-    store(out, at + c0, s0, LANES)
-    store(out, at + c1, s1, LANES)
-    store(out, at + c2, s2, LANES)
-    store(out, at + c3, s3, LANES)
-
-
-@kernel
-def _dense(share: int, shares: int, a: Array, down: int, across: int, b: Array, out: Array) -> None:
-    depth, width = b.shape
-    panel = np.empty((depth, LANES), np.float32)
-    panels, blocks = -(-width // LANES), -(-len(out) // ROWS)
-    tasks = share_of(panels * blocks, share, shares)
-    for p in range(tasks.start // blocks, -(-tasks.stop // blocks)):
-        for j in range(depth):
-            at = j * width + p * LANES
-            store(panel, j * LANES, load(b, at, b.size - at), LANES)
-        first = max((tasks.start - p * blocks) * ROWS, 0)
-        stop = min((tasks.stop - p * blocks) * ROWS, len(out))
-        multiply_panel(a, down, across, range(first, stop), panel, out, p * LANES)
-
-
-@kernel
-def _sparse(
-    share: int,
-    shares: int,
-    start: Array,
-    stop: Array,
-    index: Array,
-    value: Array,
-    b: Array,
-    out: Array,
-) -> None:
-    width = b.shape[1]
-    # Keep to a strip of b that the cache can hold while the rows of the result go by.
-    strip = WIDE * max(1, 100_000 // (WIDE * len(b)))
-    for left in range(0, width, strip):
-        for i in share_of(len(out), share, shares):
-            for column in range(left, min(left + strip, width), WIDE):
-                sum_rows(index, value, start[i], stop[i], b, out, i * width, column)
-
-
-@kernel
-def _compress(
-    share: int,
-    shares: int,
-    a: Array,
-    down: int,
-    across: int,
-    start: Array,
-    stop: Array,
-    index: Array,
-    value: Array,
-) -> None:
-    for i in share_of(len(start), share, shares):
-        at = start[i]
-        for j in range(len(a) // len(start)):
-            # Always write, and move on only after a non-zero: there is no branch to mispredict.
-            x = a[np.uintp(i * down + j * across)]
-            index[np.uintp(at)], value[np.uintp(at)] = j, x
-            at += x != 0
-        stop[i] = at
+    step, found = len(a) // 97 + 1, 0
+    for at in range(0, len(a), step):
+        found += a[at] != 0
+    return found > 0.4 * len(a) / step
 
 
 @threaded
-def _dense_threads(shares: int, arguments: tuple) -> None:
+def _product_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _dense(share, shares, *arguments)
-
-
-@threaded
-def _sparse_threads(shares: int, arguments: tuple) -> None:
-    for share in prange(shares):
-        _sparse(share, shares, *arguments)
-
-
-@threaded
-def _compress_threads(shares: int, arguments: tuple) -> None:
-    for share in prange(shares):
-        _compress(share, shares, *arguments)
+        product(np.intp(share), shares, *arguments)

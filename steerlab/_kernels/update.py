@@ -4,17 +4,22 @@ import numpy as np
 from numba import prange
 
 from .compiling import Array, kernel, plain, run, share_of, threaded
+from .products import Pairs, multiply
 from .vector import LANES, load, maximum, store
 
 
 def momentum_step(
-    value: Array, velocity: Array, gradient: Array, rate: float, momentum: float, decay: float
-) -> None:
+    value: Array, velocity: Array, gradient: Array | Pairs,
+    rate: float, momentum: float, decay: float,
+) -> None:  # fmt: skip
     """velocity ← momentum · velocity + rate · (gradient − decay · value); value += velocity.
 
     `value` and `velocity` must be float32 in Fortran order; they are changed in place.
     """
-    arrays = value.T.ravel(), velocity.T.ravel(), plain(np.transpose(gradient)).ravel()
+    if isinstance(gradient, Pairs) and not momentum:  # then no velocity is carried over
+        multiply(gradient.v.T, gradient.h, value.T, scale=rate, keep=1.0 - rate * decay)
+        return
+    arrays = value.ravel("F"), velocity.ravel("F"), plain(np.asarray(gradient).ravel("F"))
     run(_step, _step_threads, 8 * value.size, *arrays, float(rate), float(momentum), float(decay))
 
 

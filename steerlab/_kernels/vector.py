@@ -1,4 +1,4 @@
-"""A numba type for sixteen numbers that the processor works on at once.
+"""A numba type for several numbers, usually sixteen, that the processor works on at once.
 
 Kernels `load` a vector, use ordinary operators on it, and `store` it. Saying so outright keeps
 sums in registers, which the compiler does not manage from plain loops. LLVM maps the vector to
@@ -10,19 +10,22 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
+# Only AVX-512 has the registers to hold four sums of 64 lanes.
+_FEATURES = vars(config)["CPU_FEATURES"]
+ROOMY = "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES)
 Vector = Any  # how kernels annotate a vector
 _intrinsic: Callable[[Callable], Any] = intrinsic  # callers do not pass the `typing` argument
 
 
 class VectorType(types.Type):
-    def __init__(self, dtype: types.Type, element: ir.Type) -> None:
-        self.dtype, self.llvm = dtype, ir.VectorType(element, LANES)
-        super().__init__(f"Vector({dtype})")
+    def __init__(self, dtype: types.Type, element: ir.Type, lanes: int = LANES) -> None:
+        self.dtype, self.llvm = dtype, ir.VectorType(element, lanes)
+        super().__init__(f"Vector({lanes} x {dtype})")
 
 
 @register_model(VectorType)
@@ -31,17 +34,25 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
+_INT = ir.IntType(32)
 FLOATS = VectorType(types.float32, ir.FloatType())
-BITS = VectorType(types.uint32, ir.IntType(32))
-_LANE_NUMBERS = ir.Constant(BITS.llvm, list(range(LANES)))
+BITS = VectorType(types.uint32, _INT)
+_FLOATS_32, _FLOATS_64 = (VectorType(types.float32, ir.FloatType(), lanes) for lanes in (32, 64))
+
+
+def _lane_numbers(lanes: int) -> ir.Constant:
+    return ir.Constant(ir.VectorType(_INT, lanes), list(range(lanes)))
+
+
+def _spread(builder: Any, scalar: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, lanes)(None))
 
 
 def _broadcast(context: Any, builder: Any, value: Any, given: Any, wanted: VectorType) -> Any:
     if isinstance(given, VectorType):
         return value
-    scalar = context.cast(builder, value, given, wanted.dtype)
-    first = builder.insert_element(wanted.llvm(None), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, BITS.llvm(None))
+    return _spread(builder, context.cast(builder, value, given, wanted.dtype), wanted.llvm.count)
 
 
 def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
@@ -49,12 +60,13 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _define(function: Callable, emitters: dict[VectorType, Callable]) -> None:
+def _define(function: Callable, floats: Callable | None, bits: Callable | None = None) -> None:
     """Let `function` join two vectors, or a vector and a number."""
+    emitters: dict = {FLOATS: floats, _FLOATS_32: floats, _FLOATS_64: floats, BITS: bits}
 
     def result_type(left: Any, right: Any) -> Any:
         vectors = {side for side in (left, right) if not isinstance(side, types.Number)}
-        return vectors.pop() if len(vectors) == 1 and vectors <= emitters.keys() else None
+        return vectors.pop() if len(vectors) == 1 and emitters.get(*vectors) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector, sides = signature.return_type, zip(values, signature.args, strict=True)
@@ -83,15 +95,15 @@ def maximum(x: Vector, y: Vector) -> Vector:
     raise TypeError("Vectors exist only inside kernels.")
 
 
-_define(operator.add, {FLOATS: _arithmetic("fadd"), BITS: ir.IRBuilder.add})
-_define(operator.sub, {FLOATS: _arithmetic("fsub"), BITS: ir.IRBuilder.sub})
-_define(operator.mul, {FLOATS: _arithmetic("fmul"), BITS: ir.IRBuilder.mul})
-_define(operator.truediv, {FLOATS: ir.IRBuilder.fdiv})
-_define(operator.lt, {FLOATS: _less})  # 1.0 where true and 0.0 where false
-_define(maximum, {FLOATS: _larger})
-_define(operator.xor, {BITS: ir.IRBuilder.xor})
-_define(operator.lshift, {BITS: ir.IRBuilder.shl})
-_define(operator.rshift, {BITS: ir.IRBuilder.lshr})
+_define(operator.add, _arithmetic("fadd"), ir.IRBuilder.add)
+_define(operator.sub, _arithmetic("fsub"), ir.IRBuilder.sub)
+_define(operator.mul, _arithmetic("fmul"), ir.IRBuilder.mul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(operator.lt, _less)  # 1.0 where true and 0.0 where false
+_define(maximum, _larger)
+_define(operator.xor, None, ir.IRBuilder.xor)
+_define(operator.lshift, None, ir.IRBuilder.shl)
+_define(operator.rshift, None, ir.IRBuilder.lshr)
 
 
 def _conversion(returns: VectorType, takes: VectorType, emit: Callable) -> Any:
@@ -104,46 +116,71 @@ def _conversion(returns: VectorType, takes: VectorType, emit: Callable) -> Any:
 
 
 repeat = _conversion(FLOATS, FLOATS, lambda builder, x: x)
-count_from = _conversion(BITS, BITS, lambda builder, x: builder.add(x, _LANE_NUMBERS))
+repeat_32 = _conversion(_FLOATS_32, _FLOATS_32, lambda builder, x: x)
+repeat_64 = _conversion(_FLOATS_64, _FLOATS_64, lambda builder, x: x)
+count_from = _conversion(BITS, BITS, lambda builder, x: builder.add(x, _lane_numbers(LANES)))
 to_float = _conversion(FLOATS, BITS, lambda builder, x: builder.sitofp(x, FLOATS.llvm))
 bits_of = _conversion(BITS, FLOATS, lambda builder, x: builder.bitcast(x, BITS.llvm))
 from_bits = _conversion(FLOATS, BITS, lambda builder, x: builder.bitcast(x, FLOATS.llvm))
 sqrt = _conversion(FLOATS, FLOATS, lambda builder, x: _call(builder, "llvm.sqrt.v16f32", x.type, x))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@_intrinsic
+def any_non_zero(typing: Any, vector: Any) -> Any:
+    """Whether some lane is not zero."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = builder.fcmp_unordered("!=", values[0], vector.llvm(None))
+        packed = builder.bitcast(lanes, ir.IntType(vector.llvm.count))
+        return builder.icmp_unsigned("!=", packed, packed.type(0))
+
+    return types.boolean(vector), lower
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(array.data, [values[1]])
+    return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
 
 
-def _whole_or_part(builder: Any, count: Any) -> Any:
-    return builder.if_else(builder.icmp_signed(">=", count, count.type(LANES)), likely=True)
+def _whole_or_part(builder: Any, count: Any, vector: VectorType) -> Any:
+    """Masks are slow on some processors, so they serve only for a part of a vector."""
+    whole = builder.icmp_signed(">=", count, count.type(vector.llvm.count))
+    return builder.if_else(whole, likely=True)
 
 
-def _copy(builder: Any, target: Any, source: Any, count: Any) -> None:
-    count = builder.select(builder.icmp_signed("<", count, count.type(0)), count.type(0), count)
-    cgutils.raw_memcpy(builder, target, source, count, 4)
+def _masked(builder: Any, verb: str, count: Any, vector: VectorType) -> tuple[str, Any]:
+    """The name of LLVM's masked load or store, and the mask of the first `count` lanes."""
+    lanes = vector.llvm.count
+    limit = _spread(builder, builder.trunc(count, _INT), lanes)
+    return f"llvm.masked.{verb}.v{lanes}f32.p0", builder.icmp_signed(
+        "<", _lane_numbers(lanes), limit
+    )
+
+
+def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = signature.return_type
+    source = _address(context, builder, signature, values, vector)
+    result = cgutils.alloca_once(builder, vector.llvm)
+    with _whole_or_part(builder, values[2], vector) as (whole, part):
+        with whole:
+            builder.store(builder.load(source, align=4), result)
+        with part:
+            name, mask = _masked(builder, "load", values[2], vector)
+            arguments = source, _INT(4), mask, vector.llvm(None)
+            builder.store(_call(builder, name, vector.llvm, *arguments), result)
+    return builder.load(result)
 
 
 @_intrinsic
 def load(typing: Any, array: Any, at: Any, count: Any) -> Any:
     """Up to `count` float32 numbers from flat index `at` of a C-ordered array; the rest are 0."""
+    return FLOATS(array, types.intp, types.intp), _lower_load
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source = _address(context, builder, signature, values)
-        result = cgutils.alloca_once(builder, FLOATS.llvm)
-        staging = cgutils.alloca_once(builder, FLOATS.llvm)
-        with _whole_or_part(builder, values[2]) as (whole, part):
-            with whole:
-                vector = builder.load(builder.bitcast(source, result.type), align=4)
-                builder.store(vector, result)
-            with part:
-                builder.store(FLOATS.llvm(None), staging)
-                _copy(builder, staging, source, values[2])
-                builder.store(builder.load(staging), result)
-        return builder.load(result)
 
-    return FLOATS(array, types.intp, types.intp), lower
+@_intrinsic
+def load_like(typing: Any, array: Any, at: Any, count: Any, like: Any) -> Any:
+    """`load`, with as many lanes as the vector `like`."""
+    return like(array, types.intp, types.intp, like), _lower_load
 
 
 @_intrinsic
@@ -151,13 +188,12 @@ def store(typing: Any, array: Any, at: Any, vector: Any, count: Any) -> Any:
     """Write the first `count` lanes at flat index `at` of a C-ordered float32 array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target = _address(context, builder, signature, values)
-        staging = cgutils.alloca_once(builder, FLOATS.llvm)
-        with _whole_or_part(builder, values[3]) as (whole, part):
+        target = _address(context, builder, signature, values, vector)
+        with _whole_or_part(builder, values[3], vector) as (whole, part):
             with whole:
-                builder.store(values[2], builder.bitcast(target, staging.type), align=4)
+                builder.store(values[2], target, align=4)
             with part:
-                builder.store(values[2], staging)
-                _copy(builder, target, staging, values[3])
+                name, mask = _masked(builder, "store", values[3], vector)
+                _call(builder, name, ir.VoidType(), values[2], target, _INT(4), mask)
 
-    return types.none(array, types.intp, FLOATS, types.intp), lower
+    return types.none(array, types.intp, vector, types.intp), lower

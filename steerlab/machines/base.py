@@ -77,13 +77,16 @@ class Machine(ABC):
         return self.visible.energy(v) - total(self.infer(v).outcome)
 
     def gradient(self, *phases: Phase, sigma: bool = False) -> dict[str, np.ndarray]:
-        """Σ weight · (−∂F/∂θ) over the phases, for each parameter θ by its attribute's name."""
+        """Σ weight · (−∂F/∂θ) over the phases, for each parameter θ by its attribute's name.
+
+        A product may be left to be worked out when `np.asarray` asks for it.
+        """
         s = self.visible.sigma
         pairs, hidden, visible = self._statistics(phases)
         gradient = {
-            "components_": pairs if s == 1 else pairs / s,
+            "components_": pairs if s == 1 else np.divide(pairs, s),
             "intercept_hidden_": hidden,
-            "intercept_visible_": visible / s**2,
+            "intercept_visible_": visible if s == 1 else visible / s**2,
         }
         if sigma:
             energy = sum(phase.weight * self.visible.energy(phase.v).sum() for phase in phases)

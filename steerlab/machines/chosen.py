@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from .._kernels.dense import sum_chosen_views, turned_products
-from .._kernels.products import SparseRows, compress, matmul
+from .._kernels.products import matmul
+from .._kernels.sparse import SparseRows, compress
 from .._kernels.units import OFF, activate
 from ..transforms import sparse_rotation
 from .base import Hidden, Machine, Phase, kernel_key
@@ -47,7 +48,7 @@ class ChosenMachine(Machine):
         index = rows.indices.reshape(v.shape)
         index *= n_matrices
         index += s[:, None].astype(np.int32)
-        return (matmul(rows, self.views.reshape(-1, n_units)) + self.hidden_bias.T[s])[:, :, None]
+        return (rows @ self.views.reshape(-1, n_units) + self.hidden_bias.T[s])[:, :, None]
 
     def infer(
         self, v: np.ndarray, rng: np.random.Generator | None = None, posterior: bool = False
@@ -62,18 +63,19 @@ class ChosenMachine(Machine):
 
     def _statistics(self, phases: tuple[Phase, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_pixels, n_matrices, _ = self.views.shape
-        v, h = stack_phases(phases)
+        v, h, visible, _ = stack_phases(phases)
         s = np.concatenate([self._orientations(phase.v) for phase in phases])
-        steps = (np.arange(n_matrices)[:, None] - s) % n_matrices
-        own = (steps == 0).astype(np.float32)
+        matrices = np.arange(n_matrices)
+        steps = (matrices[:, None] - matrices) % n_matrices
+        own = (matrices[:, None] == s).astype(np.float32)
         if self.turns is None:
-            pairs = turned_products(_no_turn(n_pixels), own - 1, v, h[:, 0])
+            pairs = turned_products(_no_turn(n_pixels), (steps == 0) - 1, s, v, h)
         else:  # turning each image by φt − φs turns the gradient that it contributes
-            pairs = turned_products(self.turns.forward, steps, v, h[:, 0])
-        weight = np.concatenate([np.full(len(phase.v), phase.weight) for phase in phases])
-        visible = matmul(own * weight, v)
-        one_for_all = self.visible.bias.ndim == 1
-        return pairs.T, matmul(own, h[:, 0]).T, visible.sum(axis=0) if one_for_all else visible
+            pairs = turned_products(self.turns.forward, steps, s, v, h)
+        if self.visible.bias.ndim > 1:  # each matrix has a visible bias of its own
+            weight = np.concatenate([np.full(len(phase.v), phase.weight) for phase in phases])
+            visible = matmul(own * weight, v)
+        return pairs.T, matmul(own, h).T, visible
 
     def _orientations(self, samples: np.ndarray) -> np.ndarray:
         if len(self.orientation) not in (1, len(samples)):

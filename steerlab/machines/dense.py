@@ -1,13 +1,19 @@
 """Machines in which every hidden unit sees the whole image, held as a flat row."""
 
+from typing import Any
+
 import numpy as np
 
+from .._kernels.compiling import plain
 from .._kernels.dense import sum_chosen_views
 from .._kernels.products import matmul
+from .._kernels.statistics import add_phase, transposed
 from .._kernels.units import OFF, activate
 from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
 from .visible import Visible
+
+_NO_EMPHASIS = np.empty((0, 0), np.float32)
 
 
 class DenseMachine(Machine):
@@ -20,13 +26,13 @@ class DenseMachine(Machine):
         self.components, self.hidden_bias, self.visible = components, hidden_bias, visible
         self.sharing, self.off_weight = sharing, off_weight
         self.views = sharing.views(components.T)  # (pixels, K, units)
+        self._bias = np.empty(self.views.shape[1:], np.float32)
+        self._bias[:] = hidden_bias.T
 
     def drive(self, v: np.ndarray) -> np.ndarray:
         n_pixels, n_states, n_units = self.views.shape
-        drive = matmul(self.scaled(v), self.views.reshape(n_pixels, -1))
-        drive = np.ascontiguousarray(drive).reshape(len(v), n_states, n_units)
-        drive += self.hidden_bias.T
-        return drive.swapaxes(1, 2)
+        drive = matmul(self.scaled(v), self.views.reshape(n_pixels, -1), self._bias.ravel())
+        return drive.reshape(len(v), n_states, n_units).swapaxes(1, 2)
 
     def infer(
         self, v: np.ndarray, rng: np.random.Generator | None = None, posterior: bool = False
@@ -39,23 +45,27 @@ class DenseMachine(Machine):
         if self.sharing.n_states > 1:
             return sum_chosen_views(self.views, state)
         h = np.not_equal(state.T, OFF, out=np.empty(state.T.shape, np.float32))
-        return np.ascontiguousarray(matmul(self.views[:, 0], h).T)
+        return transposed(plain(matmul(self.views[:, 0], h)))
 
-    def _statistics(self, phases: tuple[Phase, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        v, h = stack_phases(phases)
-        by_view = matmul(v.T, h.reshape(len(h), -1)).reshape(self.views.shape)
-        hidden = h.sum(axis=0).T if self.hidden_bias.ndim == 2 else h.sum(axis=0).sum(axis=0)
-        visible = sum(phase.weight * phase.v.sum(axis=0) for phase in phases)
-        return self.sharing.pull_back(by_view).T, hidden, np.asarray(visible)
+    def _statistics(self, phases: tuple[Phase, ...]) -> tuple[Any, np.ndarray, np.ndarray]:
+        v, h, visible, hidden = stack_phases(phases)
+        pairs = self.sharing.pull_back_pairs(v, h)
+        return pairs, hidden.T if self.hidden_bias.ndim == 2 else hidden.sum(axis=0), visible
 
 
-def stack_phases(phases: tuple[Phase, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """All the phases' v, and their weighted posteriors as (n, K, units): one product serves all."""
-    v = np.concatenate([phase.v for phase in phases])
-    posteriors = [np.swapaxes(np.asarray(phase.hidden.posterior), 1, 2) for phase in phases]
-    h, start = np.empty((len(v), *posteriors[0].shape[1:]), np.float32), 0
-    for phase, posterior in zip(phases, posteriors, strict=True):
-        factor = phase.weight * phase.emphasis
-        factor = factor[:, None] if isinstance(factor, np.ndarray) else factor
-        np.multiply(posterior, factor, out=h[start : (start := start + len(posterior))])
-    return v, h
+def stack_phases(phases: tuple[Phase, ...]) -> tuple[np.ndarray, ...]:
+    """All the phases' v and weighted posteriors h, a row a sample, so that one product serves all.
+
+    Also the weighted sum of v, and the (K, units) sum of h.
+    """
+    n, pixels = sum(len(phase.v) for phase in phases), phases[0].v.shape[1]
+    _, units, n_states = np.asarray(phases[0].hidden.posterior).shape
+    stacks = np.empty((n, pixels), np.float32), np.empty((n, n_states * units), np.float32)
+    sums, first = (np.zeros(pixels, np.float32), np.zeros((n_states, units), np.float32)), 0
+    for v, hidden, weight, emphasis in phases:
+        posterior = plain(np.swapaxes(np.asarray(hidden.posterior), 1, 2))
+        if not isinstance(emphasis, np.ndarray):
+            weight, emphasis = weight * emphasis, _NO_EMPHASIS
+        add_phase(plain(v), posterior, plain(emphasis), float(weight), first, *stacks, *sums)
+        first += len(v)
+    return *stacks, *sums

@@ -1,13 +1,16 @@
 """Weight sharing: from canonical filters to all their views, and from views' gradients back."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import sparse
 
-from .._kernels.products import DENSE_ABOVE, SparseRows, matmul
+from .._kernels.products import Pairs, matmul
+from .._kernels.sparse import SparseRows
 from ..transforms import sparse_rotations
+
+DENSE_ABOVE = 0.3  # share of non-zeros beyond which a list of them no longer pays
 
 
 class Sharing:
@@ -22,17 +25,23 @@ class Sharing:
             np.diff(stacked.indptr).reshape(-1, self.n_states).any(axis=1)
         )
         self.forward, self.backward = sparse_rows(stacked), sparse_rows(stacked.T.tocsr())
-        self._products: list = [self.forward, self.backward]
+        self._products: list[Callable] = [self.forward.__matmul__, self.backward.__matmul__]
         if stacked.nnz > DENSE_ABOVE * np.prod(stacked.shape):  # as harmonic rotations are
-            self._products = [m.astype(np.float32).toarray("F") for m in (stacked, stacked.T)]
+            self._products = [
+                partial(matmul, m.astype(np.float32).toarray("F")) for m in (stacked, stacked.T)
+            ]
 
     def views(self, filters: np.ndarray) -> np.ndarray:
         """(D, K, units): R⁽ᵏ⁾ w (Kivinen and Williams, eq. 1)."""
-        return matmul(self._products[0], filters).reshape(len(filters), self.n_states, -1)
+        return self._products[0](filters).reshape(len(filters), self.n_states, -1)
 
     def pull_back(self, gradient: np.ndarray) -> np.ndarray:
         """(D, units): Σₖ R⁽ᵏ⁾ᵀ gₖ, the chain rule through `views` (eq. 8)."""
-        return matmul(self._products[1], gradient.reshape(-1, gradient.shape[-1]))
+        return self._products[1](gradient.reshape(-1, gradient.shape[-1]))
+
+    def pull_back_pairs(self, v: np.ndarray, h: np.ndarray) -> np.ndarray | Pairs:
+        """(units, D): `pull_back` of the sum of v ⊗ h over samples, where h is (n, K · units)."""
+        return self.pull_back(matmul(v.T, h).reshape(v.shape[1], self.n_states, -1)).T
 
 
 class NoSharing(Sharing):
@@ -46,6 +55,9 @@ class NoSharing(Sharing):
 
     def pull_back(self, gradient: np.ndarray) -> np.ndarray:
         return gradient[:, 0]
+
+    def pull_back_pairs(self, v: np.ndarray, h: np.ndarray) -> np.ndarray | Pairs:
+        return Pairs(v, h)
 
 
 @lru_cache(maxsize=8)

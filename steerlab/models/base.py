@@ -110,7 +110,8 @@ class BoltzmannMachine(
             [(v, 1)] if fantasies is None else [(v, 1), (self._check(as_numbers(fantasies)), -1)]
         )
         phases = (Phase(v, machine.infer(v, posterior=True), sign / len(v)) for v, sign in terms)
-        return machine.gradient(*phases, sigma=self.visible == "gaussian")
+        gradient = machine.gradient(*phases, sigma=self.visible == "gaussian")
+        return {name: np.asarray(value) for name, value in gradient.items()}
 
     def _map(self, X: Any, function: Callable, like_input: bool = False) -> np.ndarray:
         """Apply ``function(machine, v)`` to `X`, a cache-sized chunk at a time."""

@@ -65,7 +65,7 @@ class RBM(DenseModel):
         direction = super()._direction(gradient, v, hidden)
         if not (self.visible == "gaussian" if self.centered == "auto" else self.centered):
             return direction
-        filters, bias, visible = (direction[name] for name in self.PARAMETERS)
+        filters, bias, visible = (np.asarray(direction[name]) for name in self.PARAMETERS)
         offsets = self.training_state_.offsets
         offsets["hidden"] = 0.95 * offsets["hidden"] + 0.05 * hidden.on.mean(axis=0)
         mean, activity = self._turned_back(offsets["visible"]), offsets["hidden"]

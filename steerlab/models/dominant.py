@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.products import SparseRows, matmul
+from .._kernels.sparse import SparseRows
 from ..batches import TrainingSet
 from ..machines.base import Machine
 from ..machines.chosen import ChosenMachine, cropped_turns
@@ -71,7 +71,7 @@ class OrientedRBM(Orienting, RBM):
         upright = np.empty_like(v)
         for s in np.unique(back):
             start, stop = (ends[s :: self.n_rotations].copy() for ends in turns[:2])
-            upright[back == s] = matmul(SparseRows(start, stop, *turns[2:]), v[back == s].T).T
+            upright[back == s] = (SparseRows(start, stop, *turns[2:]) @ v[back == s].T).T
         return upright
 
 

@@ -4,8 +4,8 @@ from . import rgb
 from .axes import panels
 from .charts import curves, learning_curves, polar_posterior
 from .features import rose, rotated_copies, tuning_curves, unit_activity
-from .oriented import detections, hinton, projections
 from .measures import autocorrelation, data_efficiency, equivariance, likelihood, log_partition
+from .oriented import detections, hinton, projections
 from .pictures import colour_wheel, filters, image, orientation_map, rotations
 
 __all__ = [
