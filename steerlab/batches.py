@@ -31,6 +31,7 @@ class Samples:
         listed = isinstance(X, list | tuple)
         self.lazy = isinstance(X, Sequence) and not isinstance(X, str) and (ragged or not listed)
         self.source = X if self.lazy else X.tocsr() if sparse.issparse(X) else as_array(X)
+        self.one_size = not self.lazy or (listed and len({as_array(x).shape for x in X}) == 1)
         self.held: dict[int, np.ndarray] = {}
         self.room: float = 1  # for the first image alone
         self.shape: tuple[int, ...] = (
@@ -69,7 +70,7 @@ class Samples:
     def slices(self, numbers_each: int = 0, least: int = 1) -> Iterator[slice]:
         """Runs of samples that are small enough to work on; single ones where sizes may differ."""
         step = max(least, CHUNK // max(prod(self.shape[1:]), numbers_each, 1))
-        step = 1 if self.lazy and least == 1 else step
+        step = step if self.one_size or least > 1 else 1
         return (slice(start, start + step) for start in range(0, len(self), step))
 
 
@@ -174,7 +175,8 @@ class Crops(TrainingSet):
         """Checked runs of small images, and strips of large ones, as (n, planes, values)."""
         samples = self.samples
         for run in samples.slices():
-            v = samples.image(run.start)[None] if samples.lazy else as_array(samples.source[run])
+            alone = samples.lazy and run.stop == run.start + 1
+            v = samples.image(run.start)[None] if alone else as_array(samples.source[run])
             n_strips = min(v.size // CHUNK, v.shape[-2] // least_rows) if v.ndim in (3, 5) else 1
             for strip in np.array_split(v, n_strips, axis=-2) if n_strips > 1 else [v]:
                 strip = self._checked(as_numbers(strip), run.start)

@@ -1,0 +1,100 @@
+"""Arrays of every form give the same model, and unsuitable ones a message that names the cause."""
+
+import numpy as np
+import pytest
+from kinds import KINDS, assert_identical, build
+
+import steerlab as sl
+
+
+def read_only(X, folder):
+    X = X.copy()
+    X.flags.writeable = False
+    return X
+
+
+def mapped(X, folder):
+    np.save(folder / "X.npy", X)
+    return np.load(folder / "X.npy", mmap_mode="r")
+
+
+FORMS = {
+    "nested lists": lambda X, _: X.tolist(),
+    "list of arrays": lambda X, _: list(X.copy()),
+    "tuple": lambda X, _: tuple(X.copy()),
+    "Fortran order": lambda X, _: np.asfortranarray(X),
+    "strided": lambda X, _: X.repeat(2, axis=-1)[..., ::2],
+    "reversed": lambda X, _: X[::-1].copy()[::-1],
+    "masked, with nothing hidden": lambda X, _: np.ma.array(X, copy=True),
+    "read-only": read_only,
+    "memory map": mapped,
+    "float32": lambda X, _: X.copy(),
+}
+SIGNED = ["int8", "int64", "float16", "float64", "longdouble", ">f4", "object"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_form_gives_the_same_model_and_is_left_alone(kind, tmp_path):
+    model, X = build(kind, n_iter=1)
+    clean = np.rint(X).astype(np.float32)  # whole numbers, which every dtype holds exactly
+    model.fit(clean)
+    dtypes = SIGNED + ["bool", "uint8", "uint16", "uint64"] * int(clean.min() == 0)
+    forms = [form(clean, tmp_path) for form in FORMS.values()] + list(map(clean.astype, dtypes))
+    methods = ["transform", "posterior"]
+    methods += ["reconstruct"] if kind == "SteerDBN" else ["free_energy"]
+    for given in forms:
+        assert_identical(build(kind, n_iter=1)[0].fit(given), model)
+        for name in methods:
+            method = getattr(model, name)
+            np.testing.assert_allclose(method(given), method(clean), rtol=1e-5, atol=1e-6)
+        if kind != "SteerDBN":
+            assert np.allclose(*(model.gibbs(v, random_state=0) for v in (given, clean)), atol=1e-5)
+        assert np.array_equal(np.asarray(given, np.float32), clean)
+
+
+@pytest.mark.parametrize(
+    "model", [sl.RBM(), sl.SteerRBM(), sl.ERIRBM(), sl.ConvSteerRBM()], ids=repr
+)
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (np.random.default_rng(0).random((5, 20, 20, 3)), "colour"),
+        (np.random.default_rng(0).random((20, 20, 3)), "colour"),
+        (np.zeros((5, 20, 20)), "blank"),
+        (np.full((5, 20, 20), np.nan), "NaN"),
+        (np.ones((5, 20, 20), complex), "Complex"),
+        (np.ma.masked_all((5, 20, 20)), "masked"),
+        (["a.png", "b.png"], "read_image"),
+        ("my/folder", "ImageFolder"),
+        ([], "0 sample"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unsuitable_data_is_named(model, X, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(X)
+    assert not hasattr(model, "components_")
+
+
+def test_dense_models_name_the_cure_for_bytes_and_for_mixed_sizes():
+    with pytest.raises(ValueError, match="Divide by 255"):
+        sl.RBM().fit(255 * np.eye(9))
+    with pytest.raises(ValueError, match="differ in size.*ConvSteerRBM"):
+        sl.RBM().fit([np.eye(9), np.eye(8)])
+
+
+@pytest.mark.parametrize("name", sl.datasets.PHOTOGRAPHS + sl.datasets.HELD_OUT_PHOTOGRAPHS)
+def test_a_photograph_is_accepted_whitened_and_refused_raw(name):
+    raw, model = sl.datasets.photograph(name), sl.ConvSteerRBM(n_rotations=4, n_iter=0)
+    white = sl.datasets.whiten(raw)
+    model.fit([white]).fit(sl.datasets.crops(white, 32, 64, random_state=0))
+    for X in [raw], [255 * raw], sl.datasets.crops(raw, 32, 64, random_state=0):
+        with pytest.raises(ValueError, match="not whitened"):
+            model.fit(X)
+
+
+def test_a_refused_fit_keeps_the_earlier_model():
+    (model, X), (same, _) = build("SteerRBM"), build("SteerRBM")
+    with pytest.raises(ValueError, match="blank"):
+        model.fit(X).fit(np.zeros((4, 7, 7)))
+    assert_identical(model, same.fit(X))
