@@ -1,0 +1,5 @@
+from steerlab.widgets import PosteriorExplorer
+
+
+def example():
+    return PosteriorExplorer()
