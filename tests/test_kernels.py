@@ -31,7 +31,7 @@ def test_matmul(m, k, n, density, order, seed):
 def test_multiply_adds_to_what_is_there(m, k, n, order):
     rng = np.random.default_rng(0)
     a = np.asarray(rng.normal(size=(m, k)) * (rng.random((m, k)) < 0.1), np.float32, order=order)
-    b, out, bias = (rng.standard_normal(shape, np.float32) for shape in [(k, n), (m, n), n])
+    b, out, bias = (rng.standard_normal(shape, np.float32) for shape in [(k, n), (m, n), (1, n)])
     expected = 0.5 * out + 0.25 * a.astype(float) @ b + bias
     products.multiply(a, b, out, bias, scale=0.25, keep=0.5)
     assert_allclose(out, expected, atol=1e-4)

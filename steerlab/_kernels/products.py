@@ -15,7 +15,7 @@ from .vector import LANES, ROOMY, Vector, load_like, repeat, repeat_32, repeat_6
 
 BAND = 256  # tiles whose rows stay in cache while the panels go by
 DEPTH = 1024  # rows of a panel
-NO_BIAS = np.empty(0, np.float32)
+NO_BIAS = np.empty((0, 0), np.float32)
 
 
 def matmul(a: Array, b: Array, bias: Array = NO_BIAS) -> Array:
@@ -30,7 +30,10 @@ def matmul(a: Array, b: Array, bias: Array = NO_BIAS) -> Array:
 def multiply(
     a: Array, b: Array, out: Array, bias: Array = NO_BIAS, scale: float = 1.0, keep: float = 0.0
 ) -> None:
-    """out ← keep · out + scale · a @ b + bias, for a float32 `out` in C order."""
+    """out ← keep · out + scale · a @ b + bias, for a float32 `out` in C order.
+
+    The rows of `bias` repeat down the result.
+    """
     arguments = *strided(a), plain(b), plain(bias), scale, keep, out
     run(product, _product_threads, a.size * max(b.shape[1], LANES), *arguments)
 
@@ -75,7 +78,7 @@ def product(
             band = range(top, min(top + BAND, tiles.stop))
             _plan(a_part, down, across, n_rows, band, full, live, spans, needed[: len(part)])
             work = a_part, down, across, band, live, spans, needed, part, panel
-            finish = bias[: 0 if first else width], scale, 1.0 if first else keep, out
+            finish = bias[: 0 if first else len(bias)], scale, 1.0 if first else keep, out
             left, right = vectors.start * LANES, min(vectors.stop * LANES, width)
             while left < right:
                 if ROOMY and right - left > 32:
@@ -112,14 +115,16 @@ def _strip(work: tuple, finish: tuple, left: int, right: int, lanes: int, zero: 
     for j in range(depth):
         if needed[j]:
             store(panel, j * lanes, load_like(b, j * width + left, count, zero), lanes)
-    offset = load_like(bias, left, count, zero) if len(bias) else zero
     for t in range(len(band)):
         top = (band.start + t) * ROWS
         rows = tile_rows(top, len(out), down)
         sums = tile(a, rows, across, live, spans[t, 0], spans[t, 1], panel, lanes, zero)
         for row in range(ROWS):
             if top + row < len(out):
-                at, value = (top + row) * width + left, scale * sums[row] + offset
+                at, value = (top + row) * width + left, scale * sums[row]
+                if len(bias):
+                    own = np.uint32(top + row) % np.uint32(len(bias))
+                    value = value + load_like(bias, np.intp(own) * width + left, count, zero)
                 if keep:
                     value = value + keep * load_like(out, at, count, zero)
                 store(out, at, value, count)

@@ -55,6 +55,17 @@ def add_phase(
 
 
 @kernel
+def reordered(v: Array, orders: Array) -> Array:
+    """``v[:, orders]``, with one row for each sample and order."""
+    out = np.empty((len(v) * len(orders), v.shape[1]), np.float32)
+    for i in range(len(out)):
+        row, sample, order = out[i], v[i // len(orders)], orders[i % len(orders)]
+        for j in range(len(row)):
+            row[j] = sample[order[j]]
+    return out
+
+
+@kernel
 def transposed(a: Array) -> Array:
     """A copy of ``a.T`` in C order."""
     out = np.empty(a.shape[::-1], np.float32)

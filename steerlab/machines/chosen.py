@@ -1,6 +1,7 @@
 """A machine with S weight matrices, of which each image uses the one that it was assigned."""
 
 from functools import lru_cache
+from math import gcd
 
 import numpy as np
 from scipy import sparse
@@ -71,7 +72,8 @@ class ChosenMachine(Machine):
         if self.turns is None:
             pairs = turned_products(_no_turn(n_pixels), (steps == 0) - 1, s, v, h)
         else:  # turning each image by φt − φs turns the gradient that it contributes
-            pairs = turned_products(self.turns.forward, steps, s, v, h)
+            first_half = steps[: n_matrices // gcd(n_matrices, 2)]
+            pairs = turned_products(self.turns.forward, first_half, s, v, h)
         if self.visible.bias.ndim > 1:  # each matrix has a visible bias of its own
             weight = np.concatenate([np.full(len(phase.v), phase.weight) for phase in phases])
             visible = matmul(own * weight, v)

@@ -1,5 +1,6 @@
 """Machines in which every hidden unit sees the whole image, held as a flat row."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from .._kernels.compiling import plain
 from .._kernels.dense import sum_chosen_views
 from .._kernels.products import matmul
-from .._kernels.statistics import add_phase, transposed
+from .._kernels.statistics import add_phase, reordered, transposed
 from .._kernels.units import OFF, activate
 from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
@@ -25,14 +26,19 @@ class DenseMachine(Machine):
     ) -> None:  # fmt: skip
         self.components, self.hidden_bias, self.visible = components, hidden_bias, visible
         self.sharing, self.off_weight = sharing, off_weight
-        self.views = sharing.views(components.T)  # (pixels, K, units)
-        self._bias = np.empty(self.views.shape[1:], np.float32)
+        self._sector = sharing.sector.views(components.T)  # (pixels, K / Q, units)
+        self._bias = np.empty((sharing.n_states, len(components)), np.float32)
         self._bias[:] = hidden_bias.T
 
+    @cached_property
+    def views(self) -> np.ndarray:  # type: ignore[override]
+        return self.sharing.views(self.components.T)
+
     def drive(self, v: np.ndarray) -> np.ndarray:
-        n_pixels, n_states, n_units = self.views.shape
-        drive = matmul(self.scaled(v), self.views.reshape(n_pixels, -1), self._bias.ravel())
-        return drive.reshape(len(v), n_states, n_units).swapaxes(1, 2)
+        views = self._sector.reshape(len(self._sector), -1)
+        bias = self._bias.reshape(-1, views.shape[1])
+        drive = matmul(self._turned_back(self.scaled(v)), views, bias)
+        return drive.reshape(len(v), *self._bias.shape).swapaxes(1, 2)
 
     def infer(
         self, v: np.ndarray, rng: np.random.Generator | None = None, posterior: bool = False
@@ -43,14 +49,19 @@ class DenseMachine(Machine):
 
     def field(self, state: np.ndarray) -> np.ndarray:
         if self.sharing.n_states > 1:
-            return sum_chosen_views(self.views, state)
+            return sum_chosen_views(self._sector, state, self.sharing.orders)
         h = np.not_equal(state.T, OFF, out=np.empty(state.T.shape, np.float32))
-        return transposed(plain(matmul(self.views[:, 0], h)))
+        return transposed(plain(matmul(self._sector[:, 0], h)))
 
     def _statistics(self, phases: tuple[Phase, ...]) -> tuple[Any, np.ndarray, np.ndarray]:
         v, h, visible, hidden = stack_phases(phases)
-        pairs = self.sharing.pull_back_pairs(v, h)
+        v = self._turned_back(v)
+        pairs = self.sharing.sector.pull_back_pairs(v, h.reshape(len(v), -1))
         return pairs, hidden.T if self.hidden_bias.ndim == 2 else hidden.sum(axis=0), visible
+
+    def _turned_back(self, v: np.ndarray) -> np.ndarray:
+        """Q rows an image, one from each sector: reading fewer views saves more than this costs."""
+        return v if self.sharing.orders is None else reordered(plain(v), self.sharing.orders)
 
 
 def stack_phases(phases: tuple[Phase, ...]) -> tuple[np.ndarray, ...]:

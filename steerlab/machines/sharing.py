@@ -1,7 +1,8 @@
 """Weight sharing: from canonical filters to all their views, and from views' gradients back."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
+from math import gcd
 
 import numpy as np
 from scipy import sparse
@@ -14,10 +15,15 @@ DENSE_ABOVE = 0.3  # share of non-zeros beyond which a list of them no longer pa
 
 
 class Sharing:
-    """K matrices of shape (D, D), applied to filters that are the columns of a (D, units) array."""
+    """K matrices of shape (D, D), applied to filters that are the columns of a (D, units) array.
 
-    def __init__(self, matrices: Sequence) -> None:
-        self.n_states = len(matrices)
+    Half and quarter turns only reorder pixels. If the matrices fall into Q equal sectors that
+    differ by such turns, ``v[orders[q]]`` is v turned back from sector q to the first.
+    """
+
+    def __init__(self, matrices: Sequence, orders: np.ndarray | None = None) -> None:
+        self.n_states, self.orders = len(matrices), orders
+        self._first_matrices = matrices[: len(matrices) // (1 if orders is None else len(orders))]
         stacked = sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
         # Reorder the rows from (k, pixel) to (pixel, k), the layout that the kernels use.
         stacked = stacked[np.arange(stacked.shape[0]).reshape(self.n_states, -1).T.ravel()]
@@ -30,6 +36,11 @@ class Sharing:
             self._products = [
                 partial(matmul, m.astype(np.float32).toarray("F")) for m in (stacked, stacked.T)
             ]
+
+    @cached_property
+    def sector(self) -> "Sharing":
+        """The first sector's views, which are all that is needed if the images turn instead."""
+        return self if self.orders is None else Sharing(self._first_matrices)
 
     def views(self, filters: np.ndarray) -> np.ndarray:
         """(D, K, units): R⁽ᵏ⁾ w (Kivinen and Williams, eq. 1)."""
@@ -48,7 +59,7 @@ class NoSharing(Sharing):
     """The plain RBM's single view, which is the filter itself."""
 
     def __init__(self) -> None:
-        self.n_states = 1
+        self.n_states, self.orders = 1, None
 
     def views(self, filters: np.ndarray) -> np.ndarray:
         return filters[:, None]
@@ -63,7 +74,7 @@ class NoSharing(Sharing):
 @lru_cache(maxsize=8)
 def rotation_sharing(size: int, n_rotations: int, interpolation: str) -> Sharing:
     """Views that turn a (size, size) filter."""
-    return Sharing(sparse_rotations(size, n_rotations, interpolation))
+    return Sharing(sparse_rotations(size, n_rotations, interpolation), _orders(size, n_rotations))
 
 
 @lru_cache(maxsize=8)
@@ -77,7 +88,18 @@ def oriented_sharing(size: int, n_rotations: int, interpolation: str, planes: in
     return Sharing([
         sparse.kron(sparse.kron(sparse.eye_array(planes), shift, "csr"), turn, "csr")
         for shift, turn in zip(shifts, turns, strict=True)
-    ])  # fmt: skip
+    ], _orders(size, n_rotations, (planes, n_rotations)))  # fmt: skip
+
+
+def _orders(size: int, n_rotations: int, slices: tuple[int, int] = (1, 1)) -> np.ndarray | None:
+    """(Q, D): the turns back by each of the half or quarter turns that are among the K."""
+    n_sectors = gcd(n_rotations, 4)
+    index = np.arange(np.prod(slices) * size**2, dtype=np.uint32).reshape(*slices, size, size)
+    orders = [
+        np.rot90(np.roll(index, -q * n_rotations // n_sectors, 1), -q * 4 // n_sectors, (2, 3))
+        for q in range(n_sectors)
+    ]
+    return np.reshape(orders, (n_sectors, -1)) if n_sectors > 1 else None
 
 
 def sparse_rows(matrix: sparse.csr_array) -> SparseRows:
