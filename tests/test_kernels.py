@@ -55,7 +55,9 @@ def test_correlation(size, more_rows, more_cols, n_filters, seed):
     images = rng.normal(size=(2, 1, size + more_rows, size + more_cols))
     filters, bias = rng.normal(size=(n_filters, size, size)), rng.normal(size=n_filters)
     taps = (np.arange(size)[:, None] * images.shape[3] + np.arange(size)).ravel()
-    found = convolution.correlate(images, taps, size, filters.reshape(n_filters, -1), bias)
+    found = convolution.correlate(
+        images, convolution.Bank(filters.reshape(n_filters, -1), bias, taps, size)
+    )
     expected = [[signal.correlate2d(image, w, "valid") for w in filters] for image in images[:, 0]]
     assert_allclose(found, expected + bias[:, None, None], atol=1e-4)
 

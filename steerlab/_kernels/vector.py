@@ -125,18 +125,6 @@ from_bits = _conversion(FLOATS, BITS, lambda builder, x: builder.bitcast(x, FLOA
 sqrt = _conversion(FLOATS, FLOATS, lambda builder, x: _call(builder, "llvm.sqrt.v16f32", x.type, x))
 
 
-@_intrinsic
-def any_non_zero(typing: Any, vector: Any) -> Any:
-    """Whether some lane is not zero."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = builder.fcmp_unordered("!=", values[0], vector.llvm(None))
-        packed = builder.bitcast(lanes, ir.IntType(vector.llvm.count))
-        return builder.icmp_unsigned("!=", packed, packed.type(0))
-
-    return types.boolean(vector), lower
-
-
 def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())

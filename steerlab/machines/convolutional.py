@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from .._kernels import convolution
+from .._kernels import convolution, stamps
 from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
 from .visible import Visible
@@ -36,12 +36,12 @@ class ConvMachine(Machine):
     def infer(
         self, v: np.ndarray, rng: np.random.Generator | None = None, posterior: bool = False
     ) -> Hidden:
-        options = self.sharing.n_states, self.off_weight, kernel_key(rng), posterior
+        options = self.off_weight, kernel_key(rng), posterior
         return Hidden(*convolution.correlate_and_activate(*self._upward(v), *options))
 
     def field(self, state: np.ndarray) -> np.ndarray:
         shape = self._visible_shape(state)
-        return convolution.stamp_filters(
+        return stamps.stamp_filters(
             state, self._taps(shape), self._filters, _channels(shape)
         ).reshape(shape)
 
@@ -54,7 +54,9 @@ class ConvMachine(Machine):
         views = self.views.reshape(-1, size, size, *self.views.shape[1:])[:, ::-1, ::-1]
         filters = views.transpose(0, 4, 3, 1, 2).reshape(len(views), -1)
         taps = _offsets(np.arange(filters.shape[1]), size, padded.shape)
-        field = convolution.correlate(padded, taps, size, filters, np.zeros(len(filters)))
+        field = convolution.correlate(
+            padded, convolution.Bank(filters, np.zeros(len(filters)), taps, size)
+        )
         return field.reshape(self._visible_shape(posterior))
 
     def _statistics(self, phases: tuple[Phase, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -66,19 +68,20 @@ class ConvMachine(Machine):
             factor = np.broadcast_to(np.float32(weight) * emphasis, on.shape)
             if posterior is None:
                 # Sampled states have the posterior as their mean, and nearly all of them are off.
-                patches += convolution.sum_patches(images, taps, state, factor, n_states)
+                patches += stamps.sum_patches(images, taps, state, factor, n_states)
             else:  # as if every state were a plane of its own, always on
                 weights = (posterior * factor[:, :, None]).reshape(_channels(posterior.shape))
-                patches += convolution.sum_patches(images, taps, np.zeros_like(weights), weights, 1)
+                patches += stamps.sum_patches(images, taps, np.zeros_like(weights), weights, 1)
             hidden += (factor * on).sum(axis=(2, 3)).sum(axis=0)
             visible += weight * v.reshape(len(v), len(visible), -1).sum(axis=2).sum(axis=0)
         by_view = np.zeros_like(self.views)
         by_view[self.sharing.support] = patches.reshape(planes, n_states, -1).T
         return self.sharing.pull_back(by_view).T.reshape(self.components.shape), hidden, visible
 
-    def _upward(self, v: np.ndarray) -> tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]:
+    def _upward(self, v: np.ndarray) -> tuple[np.ndarray, convolution.Bank]:
         filters = self.scaled(self._filters)  # the same drive as dividing v by σ, for less work
-        return v.reshape(_channels(v.shape)), self._taps(v.shape), self.size, filters, self._bias
+        layout = self._taps(v.shape), self.size, self.sharing.n_states, self.sharing.opposite
+        return v.reshape(_channels(v.shape)), convolution.Bank(filters, self._bias, *layout)
 
     def _taps(self, shape: tuple[int, ...]) -> np.ndarray:
         return _offsets(self.sharing.support, self.size, shape)

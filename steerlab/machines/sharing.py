@@ -42,6 +42,13 @@ class Sharing:
         """The first sector's views, which are all that is needed if the images turn instead."""
         return self if self.orders is None else Sharing(self._first_matrices)
 
+    @cached_property
+    def opposite(self) -> np.ndarray:
+        """Where in `support` half a turn takes each pixel of it; empty if that is no view."""
+        if self.orders is None:
+            return np.empty(0, np.intp)
+        return np.searchsorted(self.support, self.orders[len(self.orders) // 2, self.support])
+
     def views(self, filters: np.ndarray) -> np.ndarray:
         """(D, K, units): R⁽ᵏ⁾ w (Kivinen and Williams, eq. 1)."""
         return self._products[0](filters).reshape(len(filters), self.n_states, -1)
