@@ -36,8 +36,8 @@ class ConvMachine(Machine):
     def infer(
         self, v: np.ndarray, rng: np.random.Generator | None = None, posterior: bool = False
     ) -> Hidden:
-        options = self.off_weight, kernel_key(rng), posterior
-        return Hidden(*convolution.correlate_and_activate(*self._upward(v), *options))
+        arguments = *self._upward(v), self.off_weight, kernel_key(rng), posterior
+        return Hidden(*convolution.correlate_and_activate(*arguments))
 
     def field(self, state: np.ndarray) -> np.ndarray:
         shape = self._visible_shape(state)
