@@ -24,7 +24,7 @@ def matrices(model):
     if not hasattr(model, "interpolation"):
         return np.eye(model.components_.shape[-1])[None]
     size = model.filter_shape_[-1]
-    return transforms.rotations(size, model.n_rotations_, interpolation=model.interpolation)
+    return transforms.rotations(size, model.n_rotations_, interpolation=model._interpolation)
 
 
 def connections(model, theta, v_shape, s=0):

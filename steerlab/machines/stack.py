@@ -1,6 +1,5 @@
-"""Convolutional machines one above another: passes up, passes down, and both at once."""
+"""Convolutional machines one above another: passes up and passes down."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,11 +37,11 @@ def image_side(units: int, filter_sizes: list[int], pool_sizes: list[int]) -> in
 
 @dataclass
 class Stack:
-    """The layers of a deep belief net, from the pixels upward, with one entry in each list."""
+    """The layers of a deep belief net, from the pixels upward."""
 
     machines: list[ConvMachine]
     pool_sizes: list[int]  # of the pooling below each layer; 1 for the first
-    baselines: list[np.ndarray]  # the visible biases that would fit its input with no hidden units
+    baseline: np.ndarray  # visible biases that would fit the top layer's input with no hidden units
 
     def shapes(self, image: Shape) -> list[Shape]:
         return plane_shapes(image[-2:], [m.size for m in self.machines], self.pool_sizes)
@@ -54,12 +53,12 @@ class Stack:
         """What the top layer sees of `v`: each layer's posterior is the data of the next."""
         self.shapes(v.shape)
         for machine, pool in zip(self.machines[:-1], self.pool_sizes[1:], strict=True):
-            v = blocks.pool(_posterior(machine, v), pool)
+            v = blocks.pool(posterior_of(machine, v), pool)
         return v
 
     def up(self, v: np.ndarray) -> np.ndarray:
         """The top layer's posterior."""
-        return _posterior(self.machines[-1], self.top_input(v))
+        return posterior_of(self.machines[-1], self.top_input(v))
 
     def down(
         self, top: np.ndarray, image: Shape, rng: np.random.Generator | None = None
@@ -77,11 +76,11 @@ class Stack:
         """One-hot states of the top layer, from Gibbs chains that start at its baseline."""
         top = self.machines[-1]
         silence = top.field(np.full((n, len(top.components), *self.shapes(image)[-1]), OFF, "f4"))
-        lift = self.baselines[-1].reshape(top.visible.bias.shape) - top.visible.bias
+        lift = self.baseline.reshape(top.visible.bias.shape) - top.visible.bias
         v = top.visible.sample(silence + lift, rng)
         for _ in range(n_steps):
             v, _ = gibbs_step(top, v, rng)
-        return _one_hot(top.infer(v, rng).outcome, top.off_weight)
+        return one_hot(top.infer(v, rng).outcome, top.off_weight)
 
     def project(self, top: np.ndarray, image: Shape) -> np.ndarray:
         """`down` with weights alone: no biases and no squashing."""
@@ -90,60 +89,20 @@ class Stack:
             top = blocks.spread(self.machines[i].mean_field(top), self.pool_sizes[i], shapes[i])
         return top
 
-    def chain(
-        self, v: np.ndarray, missing: np.ndarray, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
-        """Gibbs sampling of every layer and the `missing` pixels. Yields each sweep's mean image.
 
-        The distribution is the product of the layers' own, divided by the baseline of each layer
-        in between, whose units would otherwise be told twice how rarely they are on. Without
-        pooling the sampler is exact.
-        """
-        first, depth = self.machines[0], len(self.machines)
-        self.shapes(v.shape)
-        fields: list[np.ndarray] = []  # what each layer sent down in the last sweep
-        while True:
-            below, sent = v, []
-            for i, machine in enumerate(self.machines):
-                if i == depth - 1:
-                    state = machine.infer(below, rng).outcome
-                else:
-                    drive = machine.drive(below)
-                    if fields:
-                        drive += self._advice(i + 1, fields[i + 1], drive)
-                    state = _sample(drive, rng)
-                    below = blocks.pool(_one_hot(state, machine.off_weight), self.pool_sizes[i + 1])
-                sent.append(machine.field(state))
-            fields = sent
-            v = np.where(missing, first.visible.sample(fields[0], rng), v)
-            yield first.visible.mean(fields[0])
-
-    def _advice(self, i: int, field: np.ndarray, drive: np.ndarray) -> np.ndarray:
-        """What layer `i` adds to the bottom-up `drive` of the units below it."""
-        bias, pool = self.machines[i].visible.bias, self.pool_sizes[i]
-        advice = field + (bias - self.baselines[i].reshape(bias.shape))
-        if pool == 1:
-            return advice
-        # A unit decides the state of its block only when the others there are off.
-        posterior = drive.copy()
-        _sample(posterior, None)
-        own = blocks.log_off(posterior)
-        others = blocks.spread(blocks.block_sums(own, pool), pool, own.shape) - own
-        return blocks.spread(advice, pool, own.shape) * np.exp(np.minimum(others, 0))
-
-
-def _posterior(machine: ConvMachine, v: np.ndarray) -> np.ndarray:
+def posterior_of(machine: ConvMachine, v: np.ndarray) -> np.ndarray:
     return np.asarray(machine.infer(v, posterior=True).posterior)
 
 
-def _sample(drive: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
-    """Draw the units' states, and overwrite `drive` with their probabilities."""
-    n, planes, k, rows, cols = drive.shape
-    state = activate(drive.reshape(n * planes, k, -1), k, kernel_key(rng))[1]
-    return state.reshape(n, planes, rows, cols)
+def probabilities_of(drive: np.ndarray) -> np.ndarray:
+    """p(h = 1, r = k) of units with this `drive`, which may be overwritten."""
+    n, planes, k, _, _ = drive.shape
+    units = np.ascontiguousarray(drive, np.float32).reshape(n * planes, k, -1)
+    activate(units, k, kernel_key(None))
+    return units.reshape(drive.shape)
 
 
-def _one_hot(state: np.ndarray, n_states: int) -> np.ndarray:
+def one_hot(state: np.ndarray, n_states: int) -> np.ndarray:
     return (state[:, :, None] == np.arange(n_states)[:, None, None]).astype(np.float32)
 
 
@@ -151,4 +110,4 @@ def _draw(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One-hot samples of oriented units; what the orientations leave over is the off state."""
     level = rng.random(probabilities[:, :, :1].shape)
     state = (probabilities.cumsum(axis=2) <= level).sum(axis=2)
-    return _one_hot(state, probabilities.shape[2])
+    return one_hot(state, probabilities.shape[2])

@@ -7,14 +7,14 @@ from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from ..batches import Crops, Samples, TrainingSet
 from ..machines.base import Hidden
 from ..machines.convolutional import ConvMachine
 from ..machines.sharing import Sharing, oriented_sharing
-from ..validation import require_choice, require_count, require_whitened
-from . import shaping
+from ..validation import require_choice, require_count, require_whitened, warn_if_raw
+from . import parts, seeding, shaping
 from .steerable import Steerable
 
 
@@ -34,21 +34,26 @@ class ConvSteerRBM(Steerable):
     filter_size : int
         Diameter of the receptive field.
     crop_size : int or "auto"
-        Side of the random crops that make up a batch. "auto" is 48, or four filters if more.
+        Side of the random crops that make up a batch. "auto" is 48 (for oriented input, 24),
+        or four filters if more.
     hold_border : bool or "auto"
         Whether CD keeps the pixels that few units cover at the data. "auto" does so unless the
         units are binary or little of the crop would be left.
     shape_filters : bool or "auto"
         Whether filters are kept centred, zero-mean, equally strong and unlike each other (see
-        `shaping`). "auto" does so for Gaussian units and filters of 5 pixels or more. False
-        leaves the paper's objective as it is.
+        `shaping`). "auto" does so for Gaussian units and filters of 5 pixels or more. An oriented
+        layer's kernels, from 3 places across, instead start from the data and stay non-negative
+        (see `seeding` and `parts`). False leaves the paper's objective, from a random start.
+    interpolation : {"auto", "bilinear", "harmonic"}
+        "auto" is harmonic for pixels, and bilinear for oriented input, where a pattern's single
+        inputs are too fine a detail for harmonic rotation.
     """
 
     n_components: int = 1
     _: KW_ONLY
     filter_size: int = 9
     visible: str = "gaussian"
-    interpolation: str = "harmonic"
+    interpolation: str = "auto"
     batch_size: int = 8
     sparsity: float | None = 0.1
     crop_size: int | str = "auto"
@@ -57,6 +62,11 @@ class ConvSteerRBM(Steerable):
 
     _VISIBLE_KINDS: ClassVar = ("gaussian", "binary", "oriented")
     _HIDDEN_AXES: ClassVar = 4
+
+    @property
+    def _interpolation(self) -> str:
+        auto = "bilinear" if self.visible == "oriented" else "harmonic"
+        return auto if self.interpolation == "auto" else self.interpolation
 
     def _machine(self) -> ConvMachine:
         bias = np.reshape(self.intercept_visible_, (-1,) + (1,) * (len(self.filter_shape_) - 1))
@@ -68,7 +78,7 @@ class ConvSteerRBM(Steerable):
         if self.visible != "oriented":
             return super()._sharing
         planes, k, size, _ = self.filter_shape_
-        return oriented_sharing(size, k, self.interpolation, planes)
+        return oriented_sharing(size, k, self._interpolation, planes)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -77,10 +87,8 @@ class ConvSteerRBM(Steerable):
             require_count("crop_size", self.crop_size, least=self.filter_size)
         for name in "hold_border", "shape_filters":
             require_choice(name, getattr(self, name), ("auto", True, False))
-        if self._shaped and (self.visible == "oriented" or self.filter_size < 3):
-            raise ValueError(
-                "shape_filters=True is for a first layer with filter_size of 3 or more."
-            )
+        if (self._shaped or self._seeded) and self.filter_size < 3:
+            raise ValueError("shape_filters=True needs a filter_size of 3 or more.")
         if self.visible == "oriented" and self.transformations is not None:
             raise ValueError("transformations apply to a first layer, not to visible='oriented'.")
 
@@ -137,11 +145,17 @@ class ConvSteerRBM(Steerable):
             )
         return v
 
+    def _prepare(self, v: np.ndarray) -> np.ndarray:
+        if self.visible == "gaussian":
+            warn_if_raw(v)
+        return v
+
     def _chunks(self, samples: Samples) -> Iterator[slice]:
         return samples.slices(self.n_components * prod(samples.shape[-2:]))
 
     def _training_set(self, X: Any, samples: Samples, first: bool) -> TrainingSet:
-        size = max(48, 4 * self.filter_size) if self.crop_size == "auto" else int(self.crop_size)
+        auto = max(24 if self.visible == "oriented" else 48, 4 * self.filter_size)
+        size = auto if self.crop_size == "auto" else int(self.crop_size)
         data = Crops(samples, self._check, self.batch_size, size)
         if self.visible == "gaussian" and data.moments.low < data.moments.high:
             require_whitened(data.preview(64, np.random.default_rng(0)))
@@ -153,6 +167,13 @@ class ConvSteerRBM(Steerable):
             states = self.n_rotations_ if self.visible == "oriented" else 1
             bias = logit(np.clip(bias * states, 1e-4, 1 - 1e-4))
         self.intercept_visible_ = bias.astype(np.float32)
+        if self.visible == "oriented":
+            self.baseline_ = self.intercept_visible_.copy()
+        if self._seeded:
+            sizes = self.n_components, self.filter_size
+            seeds = seeding.seed(data, *sizes, self._sharing, self._target(), rng)
+            self.components_, self.intercept_hidden_, self.seed_activity_ = seeds
+            return
         filters = 0.01 * rng.standard_normal((self.n_components, prod(self.filter_shape_)))
         if self._shaped:
             filters = self._trim(filters * shaping.window(self.filter_size))
@@ -162,16 +183,20 @@ class ConvSteerRBM(Steerable):
 
     def _activity(self) -> float:
         """How often a unit is expected to be on."""
+        return float(self.seed_activity_.mean()) if self._seeded else self._target()
+
+    def _target(self) -> float:
         return (self.sparsity or 0.1) / self.n_components
 
     def _auto_rate(self, data: TrainingSet, rng: np.random.Generator) -> float:
         return 0.2 if self._shaped else 0.1
 
     def _auto_epochs(self, n_batches: int) -> int:
-        return -(-800 // n_batches)
+        return -(-(400 if self._seeded else 800) // n_batches)
 
     def _sparsity(self) -> tuple[float | None, float]:
-        return self.sparsity and self._activity(), self.sparsity_cost
+        target = None if self._seeded else self.sparsity and self._activity()
+        return target, self.sparsity_cost
 
     def _direction(self, gradient: dict, v: np.ndarray, hidden: Hidden) -> dict:
         """Per unit that is on, so that the step does not depend on image size or sparsity."""
@@ -184,14 +209,21 @@ class ConvSteerRBM(Steerable):
             filters -= shaping.penalty_slope(
                 self._rows(), self._sharing, self.training_state_.updates
             )
+        biases = gradient["intercept_hidden_"] / active
+        if self._seeded:
+            biases += parts.activity_slope(hidden.on.mean(axis=(0, 2, 3)), self.seed_activity_)
         pixels = prod(v.shape[-2:])
+        if self._seeded:
+            pixels *= expit(self.baseline_)
         return {
             "components_": filters.reshape(self.components_.shape),
-            "intercept_hidden_": gradient["intercept_hidden_"] / active,
+            "intercept_hidden_": biases,
             "intercept_visible_": gradient["intercept_visible_"] * self.sigma_**2 / pixels,
         }
 
     def _constrain(self, rate: float) -> None:
+        if self._seeded:
+            self.components_[...] = parts.constrained(self.components_, rate)
         if self._shaped:
             moved = shaping.toward_centre(self._rows(), rate)
             trimmed = self._trim(np.vstack([moved, np.ones(moved.shape[1])]))
@@ -201,7 +233,16 @@ class ConvSteerRBM(Steerable):
     @property
     def _shaped(self) -> bool:
         auto = self.visible == "gaussian" and self.filter_size >= 5
-        return auto if self.shape_filters == "auto" else bool(self.shape_filters)
+        return self.visible != "oriented" and self._chosen(self.shape_filters, auto)
+
+    @property
+    def _seeded(self) -> bool:
+        auto = self.filter_size >= 3
+        return self.visible == "oriented" and self._chosen(self.shape_filters, auto)
+
+    @staticmethod
+    def _chosen(setting: bool | str, auto: bool) -> bool:
+        return auto if setting == "auto" else bool(setting)
 
     def _rows(self) -> np.ndarray:
         return self.components_.reshape(self.n_components, -1)
@@ -209,7 +250,7 @@ class ConvSteerRBM(Steerable):
     def _hold(self, fantasy: np.ndarray, v: np.ndarray) -> np.ndarray:
         margin, side = self.filter_size - 1, min(v.shape[-2:])
         auto = self.visible != "binary" and side >= 3 * margin
-        if not (auto if self.hold_border == "auto" else self.hold_border) or not margin:
+        if not self._chosen(self.hold_border, auto) or not margin:
             return fantasy
         if side <= 2 * margin:
             raise ValueError("hold_border=True would hold every pixel of images this small.")

@@ -9,10 +9,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from ..machines.belief import Belief
 from ..machines.stack import Stack
-from ..validation import as_array, as_numbers, require_count, require_finite
+from ..validation import (
+    as_array,
+    as_numbers,
+    require_choice,
+    require_count,
+    require_finite,
+    require_number,
+)
 from .display import ShownWithFilters
 from .greedy import GreedyLearner
+
+STEPS = {"mean-field": 8, "gibbs": 100}
 
 
 @dataclass(repr=False, eq=False)
@@ -98,16 +108,37 @@ class SteerDBN(ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMix
         return stack.down(stack.dream(n, shape, n_steps, rng), shape, rng)
 
     def inpaint(
-        self, X: Any, missing: Any, *, layer: int = -1, n_steps: int = 100, random_state: Any = None
+        self,
+        X: Any,
+        missing: Any,
+        *,
+        layer: int = -1,
+        method: str = "mean-field",
+        n_steps: int | None = None,
+        noise: float = 0.7,
+        random_state: Any = None,
     ) -> np.ndarray:
         """`X` with its `missing` pixels replaced by their mean given the others.
 
-        `missing` is a boolean mask for one image or for each; what `X` holds there is never read,
-        and may be NaN. The mean is over `n_steps` sweeps of Gibbs sampling through all the layers
-        up to `layer`, after a fifth as many to settle.
+        Parameters
+        ----------
+        missing : boolean array
+            A mask for one image or for each. What `X` holds there is never read, and may be NaN.
+        layer : int
+            The highest layer that takes part.
+        method : {"mean-field", "gibbs"}
+            Whether the layers pass each other probabilities, or samples. Sampling is far slower.
+        n_steps : int, optional
+            Rounds of mean field: 8, since more make it overconfident. Or sweeps of Gibbs sampling
+            to average: 100, after a fifth as many to settle.
+        noise : float
+            With two layers or more, how far Gaussian pixels lie from what the first layer draws,
+            as a multiple of its σ. It is below 1 because σ is the spread of the whole image.
         """
         stack, first = self.stack(layer), self.layers_[0]
-        require_count("n_steps", n_steps)
+        require_choice("method", method, STEPS)
+        require_count("n_steps", n_steps := STEPS[method] if n_steps is None else n_steps)
+        require_number("noise", noise, zero=False)
         X, missing = as_numbers(X), as_array(missing)
         if missing.shape not in (X.shape, X.shape[-2:]) or not np.isin(missing, (0, 1)).all():
             raise ValueError(
@@ -116,10 +147,16 @@ class SteerDBN(ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMix
             )
         missing = np.broadcast_to(missing.astype(bool), X.shape)
         filled = first.visible_array(np.where(missing, np.float32(0), X))
-        rng, settle = first._generator(random_state), n_steps // 5
-        for rows in first._chunks(first._samples(filled)):
-            sweeps = islice(stack.chain(filled[rows], missing[rows], rng), settle, settle + n_steps)
-            filled[rows] = np.where(missing[rows], sum(sweeps) / n_steps, filled[rows])
+        rng = first._generator(random_state)
+        for rows in first._samples(filled).slices(filled[0].size * first.n_rotations_):
+            belief = Belief(stack, filled[rows], missing[rows], float(noise))
+            if method == "gibbs":
+                mean = (
+                    sum(islice(belief.gibbs(rng), n_steps // 5, n_steps // 5 + n_steps)) / n_steps
+                )
+            else:
+                mean = next(islice(belief.mean_field(), n_steps - 1, None))
+            filled[rows] = np.where(missing[rows], mean, filled[rows])
         return filled
 
     def stack(self, layer: int = -1) -> Stack:
@@ -134,8 +171,9 @@ class SteerDBN(ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMix
         for each in layers:
             each._require_fitted()
         machines, pools = [each._machine() for each in layers], self.pool_sizes_[: len(layers)]
-        baselines = [getattr(each, "baseline_", each.intercept_visible_) for each in layers]
-        return Stack(machines, pools, baselines)
+        top = layers[-1]
+        baseline = top.baseline_ if top.visible == "oriented" else top.intercept_visible_
+        return Stack(machines, pools, baseline)
 
     def _map(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         return self.layers_[0]._map(X, lambda _machine, v: function(v))

@@ -35,11 +35,15 @@ class Steerable(BoltzmannMachine):
     transformations: Any = None
     pooling: str = "probability"
 
+    @property
+    def _interpolation(self) -> str:
+        return self.interpolation
+
     def _check_settings(self) -> None:
         super()._check_settings()
         if self.n_rotations != "auto":
             require_count("n_rotations", self.n_rotations)
-        require_choice("interpolation", self.interpolation, ("bilinear", "harmonic"))
+        require_choice("interpolation", self._interpolation, ("bilinear", "harmonic"))
         require_choice("pooling", self.pooling, POOLINGS)
 
     def _adopt_transformations(self, size: int) -> None:
@@ -67,7 +71,7 @@ class Steerable(BoltzmannMachine):
     def _sharing(self) -> Sharing:
         if self.transformations_ is not None:
             return Sharing(list(self.transformations_))
-        return rotation_sharing(self.filter_shape_[-1], self.n_rotations_, self.interpolation)
+        return rotation_sharing(self.filter_shape_[-1], self.n_rotations_, self._interpolation)
 
     def _trim(self, filters: np.ndarray) -> np.ndarray:
         """(units, D) filters, less what no rotation shows: corners, and too fine a detail."""
