@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         ConvSteerRBM,
         DominantRBM,
         OrientedRBM,
+        RingInvariants,
         SteerDBN,
         SteerRBM,
     )
@@ -30,6 +31,7 @@ __all__ = [
     "DivergenceError",
     "DominantRBM",
     "OrientedRBM",
+    "RingInvariants",
     "SteerDBN",
     "SteerRBM",
     "dominant_orientation",

@@ -4,6 +4,7 @@ from .convolutional import ConvSteerRBM
 from .dbn import SteerDBN
 from .dense import RBM, TIRBM, SteerRBM
 from .dominant import ERIRBM, DominantRBM, OrientedRBM
+from .rings import RingInvariants
 
 __all__ = [
     "ERIRBM",
@@ -12,6 +13,7 @@ __all__ = [
     "ConvSteerRBM",
     "DominantRBM",
     "OrientedRBM",
+    "RingInvariants",
     "SteerDBN",
     "SteerRBM",
 ]

@@ -1,0 +1,108 @@
+"""The most accurate features for rotated digits, each beside a control that has learned nothing."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.figure import Figure
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from .. import plot
+from ..datasets.handwriting import SPLIT_SIZES, Digits
+from ..models import ConvSteerRBM, RingInvariants, SteerDBN, SteerRBM
+from . import Options
+from .classifiers import KernelSVC
+from .digit_tools import black_and_white, splits, summary, write_csv, write_figure
+from .runner import run_cells
+
+BEST = "ConvSteerRBM, ring invariants"
+CONTROL = "random local filters, ring invariants"
+MAIN_ROWS = ("SteerRBM, greatest drive", BEST, CONTROL)  # run with three seeds
+QUICK = (1_000, 300, 1_000)  # digits for training, validation and testing
+AT_ONCE = 5000  # digits scored together; the features of all 50,000 would take 0.7 GB
+
+
+def run(options: Options) -> None:
+    sizes = QUICK if options.quick else SPLIT_SIZES["mnist"]
+    data = splits(options, sizes)
+    cells = {
+        (name, seed): partial(fit_and_score, pipeline, *data)
+        for seed in range(1 if options.quick else 3)
+        for name, pipeline in pipelines(seed).items()
+        if seed == 0 or name in MAIN_ROWS
+    }
+    results = dict(zip(cells, run_cells(list(cells.values()), options), strict=True))
+
+    print(f"Percent correct, after learning from {sizes[0]:,} digits.")
+    table = []
+    for name in pipelines(0):
+        validation, test = np.transpose([results[row, seed] for row, seed in cells if row == name])
+        table.append({"features": name, "validation": summary(validation)["accuracy"]})
+        table[-1] |= summary(test)
+        print("{features:40}test {accuracy:.2f}, validation {validation:.2f}".format(**table[-1]))
+    write_csv(table, options.out / "best-digits.csv")
+    write_figure(errors_figure(table), options.out / "best-digits.png")
+
+
+def pipelines(seed: int) -> dict[str, Pipeline]:
+    """From grey digits to labels, unfitted. Only the last step of each sees the labels."""
+    dense = SteerRBM(
+        100, 16, sparsity=0.2, weight_decay=0.01, n_iter=6, pooling="drive", random_state=seed
+    )
+    local = ConvSteerRBM(
+        4, 16, filter_size=7, visible="binary", shape_filters=True, n_iter=1, random_state=seed
+    )
+    upper = ConvSteerRBM(12, filter_size=2, visible="oriented", sparsity=0.5, n_iter=1)
+    net = SteerDBN([clone(local).set_params(sparsity=0.6), upper], pool_size=2, random_state=seed)
+
+    def whole(**changes: Any) -> Pipeline:
+        model, svm = clone(dense).set_params(**changes), KernelSVC(C=3, sharpness=1.5)
+        return make_pipeline(FunctionTransformer(black_and_white), model, StandardScaler(), svm)
+
+    def rings(model: Any) -> Pipeline:
+        steps = FunctionTransformer(with_margin), RingInvariants(model), KernelSVC(sharpness=0.4)
+        return make_pipeline(*steps)
+
+    return {
+        "SteerRBM, pooled probability": whole(pooling="probability"),
+        "SteerRBM, greatest drive": whole(),
+        "SteerRBM, greatest drive, grey": whole()[1:],
+        "random filters, greatest drive": whole(n_iter=0),
+        BEST: rings(local),
+        # Steps too small to learn anything, after which the filters are zero-mean like the others.
+        CONTROL: rings(clone(local).set_params(learning_rate=1e-9)),
+        "SteerDBN, ring invariants": rings(net),
+    }
+
+
+def with_margin(images: np.ndarray) -> np.ndarray:
+    """Two more pixels of paper all round, so that filters reach the ends of the strokes."""
+    return np.pad(images, [(0, 0), (2, 2), (2, 2)])
+
+
+def fit_and_score(pipeline: Pipeline, train: Digits, *held_out: Digits) -> list[float]:
+    """The accuracy on each held-out set."""
+    fitted = clone(pipeline).fit(*train)
+
+    def accuracy(images: np.ndarray, labels: np.ndarray) -> float:
+        parts = np.array_split(images, -(-len(images) // AT_ONCE))
+        return float(np.mean(np.concatenate([fitted.predict(part) for part in parts]) == labels))
+
+    return [accuracy(*digits) for digits in held_out]
+
+
+def errors_figure(table: list[dict]) -> Figure:
+    """A bar for each row's test error, grey for the controls."""
+    figure, ax = plot.panels(size=(7.5, 2.8))
+    plt.close(figure)
+    names = [row["features"] for row in table]
+    colours = ["0.7" if name.startswith("random") else plot.rgb.SERIES[0] for name in names]
+    bars = ax.barh(names, [100 - row["accuracy"] for row in table], color=colours)
+    ax.bar_label(bars, fmt="%.2f", padding=3)
+    ax.set(xlabel="test error (%)")
+    ax.invert_yaxis()
+    ax.spines[["top", "right"]].set_visible(False)
+    return figure

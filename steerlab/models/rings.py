@@ -1,0 +1,145 @@
+"""Rotation-invariant features of a centred object, which keep how its parts are arranged."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
+from math import prod
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from scipy import fft
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from .. import storage
+from ..batches import Samples
+from ..validation import require_count
+from .convolutional import ConvSteerRBM
+from .dbn import SteerDBN
+
+SURVEY = 5000  # images from which the principal axes are found
+
+
+@dataclass(repr=False, eq=False)
+class RingInvariants(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Learn a convolutional model, and describe images by its responses round their centres.
+
+    1. The squares of positive responses are pooled at K places on each of several rings, with
+       orientations counted from the outward direction. A turn only shifts them round the ring.
+    2. A Fourier transform round the ring makes that shift by θ a factor exp(−imθ) on harmonic m.
+    3. Each harmonic is reduced to its principal axes z, over all planes, orientations and rings.
+    4. In the products zᵢ z̄ⱼ the factor cancels, while the angle from one part to another remains.
+
+    The features are exactly invariant to quarter turns of square images when K is a multiple of 4,
+    and nearly so to other turns. They are not invariant to shifts. No labels are used.
+
+    Parameters
+    ----------
+    model : ConvSteerRBM or SteerDBN
+        A copy is trained. Of a net, the top layer's responses are used.
+    n_rings, n_harmonics, n_axes : int
+        There are ``n_axes + (n_harmonics - 1) * n_axes**2`` features, or fewer if the model has
+        too few planes or rotations to fill them.
+
+    Attributes
+    ----------
+    model_ : ConvSteerRBM or SteerDBN
+    axes_ : (harmonics, channels, axes) complex ndarray
+    """
+
+    model: ConvSteerRBM | SteerDBN
+    _: KW_ONLY
+    n_rings: int = 4
+    n_harmonics: int = 7
+    n_axes: int = 24
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the model on `X`, (n, rows, cols), and find the principal axes. `y` is ignored."""
+        for name in "n_rings", "n_harmonics", "n_axes":
+            require_count(name, getattr(self, name))
+        layers = self.model.layers if isinstance(self.model, SteerDBN) else [self.model]
+        if not all(isinstance(x, ConvSteerRBM) and x.transformations is None for x in layers):
+            raise ValueError("model must be a ConvSteerRBM or a SteerDBN, with plain rotations.")
+        samples = Samples(X)
+        model, some = clone(self.model).fit(X), samples[:: -(-len(samples) // SURVEY)]
+        waves = np.concatenate(list(_harmonics(model, some, self.n_rings)), axis=1)
+        waves = waves[: self.n_harmonics]
+        self.model_, self.image_shape_, self.n_rings_ = model, samples.shape[1:], self.n_rings
+        self.mean_ = waves[0].mean(axis=0)  # the other harmonics average to zero over all turns
+        waves[0] -= self.mean_
+        power, axes = np.linalg.eigh(waves.conj().swapaxes(1, 2) @ waves)
+        power, axes = power[:, ::-1][:, : self.n_axes], axes[:, :, ::-1][:, :, : self.n_axes]
+        # Part of the way to whitening, so that the first axis does not drown the rest.
+        share = np.maximum(power / (power[:, :1] + 1e-20), 1e-4)
+        self.axes_ = axes * share[:, None] ** (-1 / 3)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, features) for images of the size that `fit` saw."""
+        self._require_fitted()
+        if (shape := Samples(X).shape[1:]) != self.image_shape_:
+            raise ValueError(
+                f"The rings were laid out for images of shape {self.image_shape_}, not {shape}. "
+                "Crop or pad them alike, and pass a single image as image[None]."
+            )
+        return np.concatenate(list(map(self._products, _harmonics(self.model_, X, self.n_rings_))))
+
+    def save(self, path: str | PathLike) -> None:
+        """Write the fitted features to one .npz file, which `steerlab.load` opens."""
+        self._require_fitted()
+        storage.save(self, path)
+
+    def _require_fitted(self) -> None:
+        check_is_fitted(self)
+
+    def _products(self, waves: np.ndarray) -> np.ndarray:
+        waves[0] -= self.mean_
+        z = waves[: len(self.axes_)] @ self.axes_
+        # Dividing by the length makes the products grow with contrast, not with its square.
+        unit = z[1:] / (np.linalg.norm(z[1:], axis=2, keepdims=True) + 1e-9)
+        pairs = z[1:, :, :, None] * unit.conj()[:, :, None]
+        # The real part is symmetric and the imaginary part antisymmetric: their sum holds both.
+        both = pairs.real + pairs.imag
+        return np.hstack([z[0].real, *(harmonic.reshape(len(harmonic), -1) for harmonic in both)])
+
+    @property
+    def _n_features_out(self) -> int:
+        n_harmonics, _, n_axes = self.axes_.shape
+        return n_axes + (n_harmonics - 1) * n_axes**2
+
+
+def ring_pool(responses: np.ndarray, n_rings: int) -> np.ndarray:
+    """From (n, planes, K, rows, cols) to (n, channels, K): means about K places on each ring.
+
+    A channel is a plane, a ring, and an orientation counted from the place's own direction, so
+    turning the image by 360m/K degrees rolls the last axis by m.
+    """
+    n, planes, k, rows, cols = responses.shape
+    pooled = responses.reshape(-1, rows * cols) @ _windows(rows, cols, n_rings, k)
+    pooled, place = pooled.reshape(n, planes, k, n_rings, k).swapaxes(2, 3), np.arange(k)
+    return pooled[:, :, :, (place[:, None] + place) % k, place].reshape(n, -1, k)
+
+
+@lru_cache(maxsize=4)
+def _windows(rows: int, cols: int, n_rings: int, k: int) -> np.ndarray:
+    """(pixels, rings × K): a Gaussian about each place. Neighbouring rings overlap."""
+    row, col = np.indices((rows, cols)).reshape(2, -1, 1)
+    position = (col - (cols - 1) / 2) + 1j * ((rows - 1) / 2 - row)
+    spacing = min(rows, cols) / (2 * n_rings + 1.6)
+    centres = np.outer(spacing * (np.arange(n_rings) + 0.6), np.exp(2j * np.pi * np.arange(k) / k))
+    nearness = -0.5 * (np.abs(position - centres.ravel()) / (0.72 * spacing)) ** 2
+    weights = np.exp(np.maximum(nearness, -30), dtype=np.float32)
+    return weights / weights.sum(axis=0)
+
+
+def _harmonics(model: ConvSteerRBM | SteerDBN, X: Any, n_rings: int) -> Iterator[np.ndarray]:
+    """(harmonics, n, channels), for a few images at a time."""
+    top, samples = model.layers_[-1] if isinstance(model, SteerDBN) else model, Samples(X)
+    for rows in samples.slices(top.n_components * prod(samples.shape[-2:]) * 3):
+        below = model.layer_input(samples[rows]) if isinstance(model, SteerDBN) else samples[rows]
+        responses = top.drive(below)
+        responses -= top.intercept_hidden_[:, None, None, None]
+        np.maximum(responses, 0, out=responses)
+        pooled = np.cbrt(ring_pool(np.square(responses, out=responses), n_rings))
+        yield np.moveaxis(fft.rfft(pooled, axis=2), 2, 0).copy()

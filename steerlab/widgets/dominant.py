@@ -1,0 +1,58 @@
+"""Lesson 09: turn a digit, and watch its histogram pick the filters."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..datasets import rotate
+from ..models.dominant import MatrixPerOrientation
+from ..orientation import orientation_histogram
+from ..plot import rgb
+from .charts import BarChart
+from .controls import slider
+from .explorer import Explorer
+from .views import Picture, Readout
+
+
+class DominantExplorer(Explorer):
+    """Show which matrix a fitted `ERIRBM` or `DominantRBM` picks as one of `digits` turns.
+
+    `digits` are grey, (n, rows, cols). Each is thresholded after it is turned.
+    """
+
+    def __init__(self, model: MatrixPerOrientation, digits: ArrayLike, degrees: int = 0) -> None:
+        self.model, self.digits = model, np.asarray(digits)
+        self.filters = rgb.signed(model.views()[:9])
+        self.digit = slider("Digit", 0, len(self.digits) - 1, 0)
+        self.angle = slider("Angle (°)", 0, 360, degrees, step=5)
+        self.image = Picture("The turned digit")
+        self.histogram = BarChart("Its histogram", xlabel="bin", ylabel="share of the votes")
+        self.chosen = Picture("Filters of the chosen matrix")
+        self.features = BarChart("Its features", xlabel="unit j", ylabel="p(h = 1)", ylim=(0, 1))
+        self.verdict = Readout()
+        super().__init__(
+            [self.digit, self.angle],
+            [[self.image, self.histogram], [self.chosen, self.features], [self.verdict]],
+        )
+
+    def refresh(self) -> None:
+        model, n_bins = self.model, self.model.n_rotations
+        pair = rotate(self.digits[[self.digit.value] * 2], [0, self.angle.value]) > 0.3
+        votes = orientation_histogram(pair, n_bins, blur=model.blur)[1]
+        start, s = model.orientations(pair)
+        before, after = model.transform(pair)
+
+        self.image.show(pair[1].astype(float))
+        self.histogram.show(
+            votes / (votes.sum() or 1),
+            names=["" if index % 2 else str(index) for index in range(n_bins)],
+            highlight=s,
+            caption=f"Its histogram: bin {s} wins",
+        )
+        self.chosen.show(rgb.mosaic(self.filters[:, s]), caption=f"Filters of matrix {s}")
+        self.features.show(after)
+        ideal = (start + self.angle.value * n_bins / 360) % n_bins
+        self.verdict.show(
+            f"Unturned, the digit is in bin {start}, so ideally it is now in bin {ideal:.1f}.\n"
+            f"The features differ from the unturned digit's by {np.abs(after - before).mean():.2f} "
+            "on average."
+        )
