@@ -1,6 +1,7 @@
 """Orientation maps of images of any size, worked out a tile at a time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import isqrt
 from numbers import Integral
@@ -36,8 +37,21 @@ class OrientationMap:
 
         Unlike `degrees`, it can be compared between models and with `orientation_rose`.
         """
-        peaks = [orientation_rose(np.pad(view, 12)).peak for view in self.views]
-        return np.array(peaks, np.float32)[self.rotation]
+        return self._directions.astype(np.float32)[self.rotation]
+
+    def mean_direction(self, threshold: float = 0.0) -> tuple[float, float]:
+        """The mean of `direction` weighted by `on`, and the alignment, from 0 (none) to 1.
+
+        Angles are doubled for averaging, since a line has no head. Only units whose `on` is at
+        least `threshold` count; if there are none, the direction is NaN.
+        """
+        votes = np.zeros(len(self.views))
+        for on, rotation in zip(self.on, self.rotation, strict=True):
+            votes += np.bincount(rotation, on * (on >= threshold), len(votes))
+        if not votes.any():
+            return np.nan, 0.0
+        mean = votes @ np.exp(2j * np.radians(self._directions)) / votes.sum()
+        return float(np.angle(mean, deg=True) / 2 % 180), float(abs(mean))
 
     def preview(self, longest_side: int = 800) -> np.ndarray:
         """A small (K, rows, cols) posterior for `plot.orientation_map`.
@@ -65,6 +79,10 @@ class OrientationMap:
         for row, on, rotation in zip(picture, self.on, self.rotation, strict=True):
             row[:] = palette[rotation] * np.minimum(on / limit, 1)[:, None]
         return picture
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        return np.array([orientation_rose(np.pad(view, 12)).peak for view in self.views])
 
     @property
     def _angles(self) -> np.ndarray:

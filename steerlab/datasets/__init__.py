@@ -7,7 +7,7 @@ from .handwriting import Digits, Splits, digits, mnist, rotated_digits
 from .images import read_image, read_stack
 from .natural import HELD_OUT_PHOTOGRAPHS, PHOTOGRAPHS, photograph, photographs
 from .patterns import PlantedPatterns, pattern, random_patterns, rotational_patterns, turn_pattern
-from .preprocessing import crops, rotate, whiten
+from .preprocessing import crops, rotate, shrink, whiten
 from .synthetic import SHAPES, RotatedImages, draw_shape, fibres, grating, rotated_shapes
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "rotated_digits",
     "rotated_shapes",
     "rotational_patterns",
+    "shrink",
     "turn_pattern",
     "whiten",
 ]

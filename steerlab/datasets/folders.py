@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .images import RAW_SUFFIXES, UnknownFormatError, check_header, read_image
-from .preprocessing import check_counts, whiten
+from .preprocessing import check_counts, shrink, whiten
 
 # A file with one of these endings is meant as an image: if it cannot be read, that is an error.
 _IMAGE_SUFFIXES = RAW_SUFFIXES | {
@@ -99,7 +99,7 @@ class ImageFolder(Sequence[np.ndarray]):
             return part
         image = read_image(self.paths[index])
         if self.longest_side is not None:
-            image = _shrink(image, self.longest_side)
+            image = shrink(image, self.longest_side)
         try:
             return whiten(image) if self.whitened else image
         except ValueError as error:
@@ -118,14 +118,3 @@ def _visible_files(folder: Path, recursive: bool) -> Iterator[Path]:
                 yield from _visible_files(path, recursive)
         elif path.is_file() or not path.exists():  # a broken link is named; a pipe is left alone
             yield path
-
-
-def _shrink(image: np.ndarray, longest_side: int) -> np.ndarray:
-    from PIL import Image
-
-    factor = longest_side / max(image.shape)
-    if factor >= 1:
-        return image
-    rows, cols = (max(1, round(side * factor)) for side in image.shape)
-    smaller = Image.fromarray(image).resize((cols, rows), Image.Resampling.LANCZOS)
-    return np.asarray(smaller).clip(0, 1)

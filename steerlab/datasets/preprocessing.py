@@ -40,6 +40,20 @@ def whiten(image: ArrayLike) -> np.ndarray:
     return fft.idctn(spectrum, norm="ortho", overwrite_x=True)
 
 
+def shrink(image: ArrayLike, longest_side: int) -> np.ndarray:
+    """A grey image, reduced in proportion if either side is over `longest_side` pixels."""
+    from PIL import Image
+
+    check_counts(longest_side=longest_side)
+    grey = _grey(image)
+    factor = longest_side / max(grey.shape)
+    if factor >= 1:
+        return grey
+    rows, cols = (max(1, round(side * factor)) for side in grey.shape)
+    smaller = Image.fromarray(grey).resize((cols, rows), Image.Resampling.LANCZOS)
+    return np.asarray(smaller).clip(grey.min(), grey.max())
+
+
 def crops(
     images: Sequence[np.ndarray] | np.ndarray, size: int, n: int, *, random_state: Seed = None
 ) -> np.ndarray:

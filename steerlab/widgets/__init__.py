@@ -2,8 +2,10 @@
 
 from .explorer import Explorer
 from .rotation import RotationExplorer
+from .upload import UploadExplorer
 
 __all__ = [
     "Explorer",
     "RotationExplorer",
+    "UploadExplorer",
 ]

@@ -51,6 +51,9 @@ def test_direction_is_the_way_that_lines_run(model, degrees):
     found = orientation_map(model, sl.datasets.fibres(128, degrees, n_fibres=12, random_state=0))
     mean = np.angle(np.sum(found.on * np.exp(2j * np.radians(found.direction - degrees))), deg=True)
     assert abs(mean / 2) < 15
+    direction, alignment = found.mean_direction()
+    assert abs((direction - degrees - mean / 2 + 90) % 180 - 90) < 0.01 and 0.5 < alignment <= 1
+    assert found.mean_direction(threshold=2)[1] == 0
 
 
 def test_pictures_of_a_map(model):

@@ -1,6 +1,7 @@
 """Every widget, operated in a real browser. Keep them in one file, which starts JupyterLab once."""
 
 import pytest
+from PIL import Image
 
 
 def test_the_helpers_notice_an_error_in_a_callback_and_piled_up_output(notebook, tmp_path):
@@ -101,3 +102,30 @@ Ink()
     page.screenshot(widget, "canvas")
     with page.redraws(widget):
         widget.get_by_role("button", name="Clear").press("Enter")
+
+
+def test_12_upload(notebook, tmp_path):
+    code = """
+import steerlab as sl
+images = sl.datasets.photographs("camera", whitened=True)
+sl.widgets.UploadExplorer(sl.ConvSteerRBM(n_iter=20, random_state=0).fit(images))
+"""
+    page = notebook(code=[code]).run()
+    widget = page.widget("UploadExplorer")
+    with page.redraws(widget):
+        widget.get_by_label("Longest side").select_option("160")
+    with page.redraws(widget):
+        page.slide(widget, "Least", 0.6)
+
+    # 12 MB, which is more than Jupyter takes in one message.
+    photo = tmp_path / "<i>été & $x^2$.bmp"
+    Image.effect_mandelbrot((400, 300), (-2, -1, 1, 1), 30).resize((4000, 3000)).save(photo)
+    with page.redraws(widget):
+        page.upload(widget, photo)
+    widget.get_by_text(f"{photo.name}: 4000×3000 pixels").wait_for()
+    page.screenshot(widget, "12-upload")
+    (tmp_path / "notes.png").write_text("not a picture")
+    page.upload(widget, tmp_path / "notes.png")
+    widget.get_by_text("Cannot use notes.png").wait_for()
+    with page.redraws(widget):
+        widget.get_by_label("Picture", exact=True).select_option("brick")
