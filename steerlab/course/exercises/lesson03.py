@@ -60,7 +60,7 @@ def safe_posterior(posterior: Callable[..., Any]) -> None:
         expect(posterior(drives), _posterior(drives, k), slips, otherwise=hint)
     extreme = np.array([[[900.0, 900, 0, -900], [0, 0, 0, 0], [-900, -900, -900, -900]]])
     require(
-        np.allclose(posterior(extreme), [[[0.5, 0.5, 0, 0], [1 / 8] * 4, [0] * 4]]),
+        np.allclose(posterior(extreme), np.array([[[4, 4, 0, 0], [1] * 4, [0] * 4]]) / 8),
         "Right for small drives, but not near ±900. Treat off as one more drive, of log K, and "
         "subtract each unit's greatest before taking exp.",
     )
