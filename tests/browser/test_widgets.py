@@ -50,6 +50,65 @@ def test_01_rotation(notebook):
     widget.get_by_text("(Rw)[41] =").wait_for()
 
 
+def test_02_gibbs_and_03_posterior(notebook):
+    code = """
+import steerlab as sl
+images = sl.datasets.rotated_shapes(200, shapes="tee", random_state=0).images
+sl.widgets.GibbsExplorer(sl.RBM(9, n_iter=40, random_state=0).fit(images), images[0])
+"""
+    page = notebook(code=[code, "sl.widgets.PosteriorExplorer()"]).run()
+    widget = page.widget("GibbsExplorer")
+    for name in "Half a step", "20 steps":
+        with page.redraws(widget):
+            widget.get_by_role("button", name=name).click()
+    widget.get_by_text("Steps: 20.5.").wait_for()
+    page.screenshot(widget, "02-gibbs")
+    with page.redraws(widget):
+        page.drag(widget.locator(".steerlab-canvas img"), (0.1, 0.1), (0.9, 0.1))
+    widget.get_by_text("Steps: 0.").wait_for()
+
+    widget = page.widget("PosteriorExplorer")
+    page.screenshot(widget, "03-posterior")
+    with page.redraws(widget):
+        page.slide(widget, "Angle", 0.5)
+    widget.get_by_text("k = 6, or 180°").wait_for()
+
+
+def test_04_training_can_be_paused_and_stopped(notebook):
+    code = """
+import steerlab as sl
+images = sl.datasets.rotated_shapes(640, shapes="tee", n_rotations=12, random_state=0).images
+model = sl.SteerRBM(1, 12, n_iter=100, sparsity=None)
+sl.widgets.TrainingExplorer(model, images, frame_seconds=0.5)
+"""
+    page = notebook(code=[code]).run()
+    widget = page.widget("TrainingExplorer")
+    for halt, state in ("Pause", "Paused"), ("Stop", "Stopped"):
+        with page.redraws(widget):
+            widget.get_by_role("button", name="Train").click()
+        with page.redraws(widget):  # by itself, while the kernel goes on answering
+            pass
+        widget.get_by_role("button", name=halt).click()
+        widget.get_by_text(f"{state}: update").wait_for()
+        before = page.pictures(widget)
+        page.page.wait_for_timeout(1200)
+        assert page.pictures(widget) == before
+    page.screenshot(widget, "04-training")
+
+
+def test_05_trains_on_photographs_and_turns_one(notebook):
+    page = notebook(lesson=5).run(until="PhotographExplorer")
+    widget = page.widget("explorer = sl.widgets.PhotographExplorer")
+    with page.redraws(widget):
+        page.slide(widget, "Angle", 0.25)
+    widget.get_by_text("4.00 steps").wait_for()
+    page.screenshot(widget, "05-photograph")
+    with page.redraws(widget):
+        widget.get_by_label("Hold the map upright").check()
+    with page.redraws(widget):
+        widget.get_by_label("Photograph", exact=True).select_option("brick")
+
+
 def test_a_canvas_paints_by_mouse_and_by_keyboard(notebook):
     code = """
 import numpy as np
@@ -129,3 +188,30 @@ sl.widgets.UploadExplorer(sl.ConvSteerRBM(n_iter=20, random_state=0).fit(images)
     widget.get_by_text("Cannot use notes.png").wait_for()
     with page.redraws(widget):
         widget.get_by_label("Picture", exact=True).select_option("brick")
+
+
+def test_09_dominant_orientation(notebook):
+    page = notebook(lesson=9).run(until="DominantExplorer")
+    widget = page.widget("DominantExplorer")
+    page.screenshot(widget, "09-dominant")
+    for label in "Angle", "Digit":
+        with page.redraws(widget):
+            page.slide(widget, label, 0.6)
+
+
+def test_10_a_digit_drawn_with_the_mouse_is_read_at_any_angle(notebook):
+    page = notebook(lesson=10).run(until="DigitExplorer")
+    widget = page.widget("DigitExplorer")
+    canvas = widget.locator(".steerlab-canvas img")
+    with page.redraws(widget):
+        widget.get_by_role("button", name="Clear").click()
+    widget.get_by_text("as large as you like").wait_for()
+    with page.redraws(widget):
+        page.drag(canvas, (0.25, 0.2), (0.72, 0.2), (0.45, 0.85))
+    widget.get_by_text("Rings: 7").wait_for()
+    with page.redraws(widget):
+        page.slide(widget, "Angle", 0.7)
+    widget.get_by_text("Rings: 7").wait_for()
+    page.screenshot(widget, "10-digit")
+    with page.redraws(widget):
+        widget.get_by_role("button", name="Next example").click()
