@@ -20,8 +20,8 @@ def build(kind, n_iter=3):
         "RBM-gaussian": (sl.RBM(5, visible="gaussian", learn_sigma=True, **dense), SHAPES),
         "SteerRBM": (sl.SteerRBM(3, n_rotations=8, sampler="tempering", **dense), SHAPES),
         "SteerRBM-mirrors": (
-            sl.SteerRBM(3, transformations=sl.transforms.reflections(9), **dense),
-            SHAPES,
+            sl.SteerRBM(3, transformations=sl.transforms.reflections(5), **dense),
+            SHAPES[:, 2:7, 2:7],
         ),
         "TIRBM": (sl.TIRBM(3, n_rotations=6, **dense), SHAPES),
         "ERIRBM": (sl.ERIRBM(3, n_rotations=6, sampler="pcd", **dense), SHAPES),
@@ -30,6 +30,7 @@ def build(kind, n_iter=3):
         "ConvSteerRBM": (first, CROPS),
         "ConvSteerRBM-oriented": (upper, EDGES),
         "SteerDBN": (sl.SteerDBN([first, upper], pool_size=2, random_state=0), CROPS),
+        "RingInvariants": (sl.RingInvariants(first, n_rings=2, n_harmonics=3, n_axes=2), CROPS),
     }[kind]
 
 

@@ -93,6 +93,12 @@ def test_a_photograph_is_accepted_whitened_and_refused_raw(name):
             model.fit(X)
 
 
+def test_a_model_of_whitened_images_warns_of_raw_ones():
+    model, X = build("ConvSteerRBM")
+    with pytest.warns(UserWarning, match="not whitened"):
+        model.fit(X).transform([sl.datasets.photograph("coins")])
+
+
 def test_a_refused_fit_keeps_the_earlier_model():
     (model, X), (same, _) = build("SteerRBM"), build("SteerRBM")
     with pytest.raises(ValueError, match="blank"):
