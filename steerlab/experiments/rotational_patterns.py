@@ -33,10 +33,8 @@ def run(options: Options) -> None:
     for case in CASES:
         mine = [row for row in rows if row["case"] == case]
         found = sum(min(row["cosine_3"], row["cosine_2"]) >= 0.9 for row in mine)
-        scores = (
-            f"{name} {np.mean([r[name] for r in mine]):.2f} (least {min(r[name] for r in mine):.2f})"
-            for name in ("precision", "recall")
-        )
+        columns = {name: [row[name] for row in mine] for name in ("precision", "recall")}
+        scores = (f"{name} {np.mean(x):.2f} (least {min(x):.2f})" for name, x in columns.items())
         print(f"{case}: both patterns in {found} of {len(mine)} trials; {', '.join(scores)}")
     print(f"Wrote {table} and {picture}")
 

@@ -1,9 +1,13 @@
 """Interactive explorers for the lessons, one a file, and the parts that they are made of."""
 
+from .data_size import DataSizeExplorer
 from .digit import DigitExplorer
 from .dominant import DominantExplorer
+from .equivariance import EquivarianceExplorer
 from .explorer import Explorer
 from .gibbs import GibbsExplorer
+from .inpainting import InpaintingExplorer
+from .patterns import PatternExplorer
 from .photograph import PhotographExplorer
 from .posterior import PosteriorExplorer
 from .rotation import RotationExplorer
@@ -11,10 +15,14 @@ from .training import TrainingExplorer
 from .upload import UploadExplorer
 
 __all__ = [
+    "DataSizeExplorer",
     "DigitExplorer",
     "DominantExplorer",
+    "EquivarianceExplorer",
     "Explorer",
     "GibbsExplorer",
+    "InpaintingExplorer",
+    "PatternExplorer",
     "PhotographExplorer",
     "PosteriorExplorer",
     "RotationExplorer",
