@@ -22,8 +22,11 @@ from ..machines.visible import Gaussian, Oriented
 STAGES = 25  # equal parts of the way from β = 0 to 1, among which the temperatures are shared
 TARGET_ERROR = 0.015  # nats, for n_temperatures="auto"
 FEWEST_TEMPERATURES = 2000
-PILOTS = 3  # first runs, each a tenth as long
+# The first, short runs start from the mean field of units that are on this often. A run finds
+# the modes near its start, so with one start a distant mode could go unseen.
+PILOT_ACTIVITIES = (0.0, 0.25, 0.5)
 MOST_NUMBERS = 3e9  # units × chains × temperatures in one round, for n_temperatures="auto"
+STEP_COST = 30_000  # numbers' worth of time that a step takes, however small the model
 
 
 class Run(NamedTuple):
@@ -40,12 +43,11 @@ def log_weights(
     """The log weights of runs that were planned from shorter ones."""
     auto = n_temperatures == "auto"
     count, repeats = FEWEST_TEMPERATURES if auto else int(n_temperatures), 1
-    phi = np.zeros((1, *shape), np.float32)
-    most = MOST_NUMBERS / (n_chains * (phi.size + machine.drive(phi).size))
-    hurried = _schedule(count // 10, np.ones(STAGES))
-    runs = earlier = [anneal(machine, phi, hurried, n_chains, rng) for _ in range(PILOTS)]
+    blank = np.zeros((1, *shape), np.float32)
+    most = MOST_NUMBERS / (n_chains * (blank.size + machine.drive(blank).size) + STEP_COST)
+    runs = earlier = pilots(machine, shape, n_chains, count // 10, rng)
     while True:
-        phi = _field_for(machine, _mean_image(earlier).reshape(phi.shape))
+        phi = starting_field(machine, shape, earlier)
         betas = _schedule(count, np.mean([run.difficulty for run in runs], axis=0))
         runs = [anneal(machine, phi, betas, n_chains, rng) for _ in range(repeats)]
         logs, earlier = np.concatenate([run.log_weights for run in runs]), earlier + runs
@@ -58,38 +60,72 @@ def log_weights(
         count = int(work / repeats)
 
 
+def pilots(
+    machine: Machine, shape: tuple[int, ...], n_chains: int, n_temperatures: int,
+    rng: np.random.Generator,
+) -> list[Run]:  # fmt: skip
+    """Short runs that look for the model's modes, knowing nothing of them."""
+    _, planes, n_states, *places = machine.drive(np.zeros((1, *shape), np.float32)).shape
+    states = (np.full((1, planes, *places), k, np.float32) for k in range(n_states))
+    all_on = np.mean([machine.field(state) for state in states], axis=0)
+    betas = _schedule(n_temperatures, np.ones(STAGES))
+    return [anneal(machine, share * all_on, betas, n_chains, rng) for share in PILOT_ACTIVITIES]
+
+
+def starting_field(machine: Machine, shape: tuple[int, ...], runs: list[Run]) -> np.ndarray:
+    """The φ under which independent visible units have the mean that these runs found."""
+    return _field_for(machine, _mean_image(runs).reshape(1, *shape))
+
+
 def standard_error(logs: np.ndarray) -> np.ndarray:
     """Of the log of the mean weight, over the last axis. The error of log x is δx / x."""
     return softmax(logs, axis=-1).std(axis=-1, ddof=1) * np.sqrt(logs.shape[-1])
+
+
+class Path:
+    """The models between the independent one with field `phi`, at β = 0, and the machine."""
+
+    def __init__(self, machine: Machine, phi: np.ndarray) -> None:
+        self.machine, self.phi = machine, phi
+        bias = machine.drive(np.zeros_like(phi))[0]
+        planes, n_states, *places = bias.shape
+        hidden = bias[:, 0].size * np.log(machine.off_weight + n_states)
+        self.first_log_partition = machine.visible.log_partition(phi) + hidden
+        # Each plane's bias in each state, after a 0 for the off state, which is numbered −1.
+        self._biases = np.pad(bias.reshape(planes, n_states, -1)[..., 0], [(0, 0), (1, 0)]).ravel()
+        self._first_on = 1 + (n_states + 1) * np.arange(planes).reshape(-1, *[1] * len(places))
+
+    def step(
+        self, v: np.ndarray, up: float, down: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A Gibbs step, with the hidden units drawn at β = `up` and the visible ones at `down`.
+
+        Returns the new v, and −∂E/∂β before and after it was drawn.
+        """
+        visible, n = self.machine.visible, len(v)
+        state = _sample_hidden(self.machine, v, up, rng)
+        field = self.machine.field(state)
+        field -= self.phi
+        new = visible.sample(self.phi + down * field, rng)
+        # −∂E/∂β = ⟨v, field − φ⟩/σ + the biases of the units that are on.
+        on = self._biases.take(state.astype(np.intp) + self._first_on).reshape(n, -1).sum(axis=1)
+        before, after = (np.vecdot(x.reshape(n, -1), field.reshape(n, -1)) for x in (v, new))
+        return new, before / visible.sigma + on, after / visible.sigma + on
 
 
 def anneal(
     machine: Machine, phi: np.ndarray, betas: np.ndarray, n_chains: int, rng: np.random.Generator
 ) -> Run:
     """Each Gibbs step costs one pass up and one down, and β rises after each of its two halves."""
-    visible, bias = machine.visible, machine.drive(np.zeros_like(phi))[0]
-    planes, n_states, *places = bias.shape
-    start = visible.log_partition(phi) + bias[:, 0].size * np.log(machine.off_weight + n_states)
-    # Each plane's bias in each state, after a 0 for the off state, which is numbered −1.
-    biases = np.pad(bias.reshape(planes, n_states, -1)[..., 0], [(0, 0), (1, 0)]).ravel()
-    first_on = 1 + (n_states + 1) * np.arange(planes).reshape(-1, *[1] * len(places))
-
-    stage = (betas[:-1:2] * STAGES).astype(int)
+    path, stage = Path(machine, phi), (betas[:-1:2] * STAGES).astype(int)
     gains = np.zeros((STAGES, n_chains))
-    v = visible.sample(np.repeat(phi, n_chains, axis=0), rng).reshape(n_chains, -1)
+    v = machine.visible.sample(np.repeat(phi, n_chains, axis=0), rng)
     for t, at in enumerate(stage):
-        up, down, after = betas[2 * t : 2 * t + 3].tolist()
-        state = _sample_hidden(machine, v.reshape(n_chains, *phi.shape[1:]), up, rng)
-        field = machine.field(state)
-        field -= phi
-        # −∂E/∂β = ⟨v, field − φ⟩/σ + the biases of the units that are on.
-        before = np.vecdot(v, field.reshape(v.shape))
-        v = visible.sample(phi + down * field, rng).reshape(v.shape)
-        coupling = (down - up) * before + (after - down) * np.vecdot(v, field.reshape(v.shape))
-        on = biases.take(state.astype(np.intp) + first_on).reshape(n_chains, -1).sum(axis=1)
-        gains[at] += coupling / visible.sigma + (after - up) * on
+        up, down, following = betas[2 * t : 2 * t + 3].tolist()
+        v, before, after = path.step(v, up, down, rng)
+        gains[at] += (down - up) * before + (following - down) * after
     difficulty = gains.std(axis=1) * np.sqrt(np.bincount(stage, minlength=STAGES))
-    logs = start + gains.sum(axis=0)
+    logs, v = path.first_log_partition + gains.sum(axis=0), v.reshape(n_chains, -1)
     return Run(logs, v.mean(axis=0), softmax(logs) @ v, difficulty)
 
 

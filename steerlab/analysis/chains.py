@@ -1,5 +1,6 @@
 """Markov chains of a fitted model: their samples, and how quickly they forget."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
+from ..machines.base import Machine
 from ..models.dominant import MatrixPerOrientation
-from ..sampling import tempering_step
+from ..sampling import gibbs_step
 from ..validation import as_numbers, require_count
+from .annealing import Path, pilots, starting_field
 from .partition import require_single_layer
 
 N_PROBES = 16  # random weighted sums of the pixels, which stand for all of them
+PILOT_CHAINS, PILOT_STEPS = 64, 100  # of the runs that choose the hottest model
 WINDOW = 5  # sum the correlations up to this many times the answer (Sokal's rule)
 
 
@@ -38,8 +42,8 @@ def sample(
     this is plain Gibbs sampling.
     """
     require_count("n_steps", n_steps)
-    *_, v = _run(model, X, n_steps, n_temperatures, np.random.default_rng(random_state))
-    return v.reshape(as_numbers(X).shape).copy()
+    (v,) = deque(_run(model, X, n_steps, n_temperatures, np.random.default_rng(random_state)), 1)
+    return v.reshape(as_numbers(X).shape)
 
 
 def autocorrelation(
@@ -82,9 +86,51 @@ def _run(
     """The coldest chains after each step, in one array that the next step overwrites."""
     require_single_layer(model)
     require_count("n_temperatures", n_temperatures)
-    ladder = np.stack([model.visible_array(X)] * n_temperatures)
-    chosen = isinstance(model, MatrixPerOrientation)
-    machine = model.machine(model.orientations(X)) if chosen else model.machine()
+    v = model.visible_array(X).copy()
+    if isinstance(model, MatrixPerOrientation):
+        own = model.orientations(X)
+        groups = [(model.machine(int(s)), own == s) for s in np.unique(own)]
+    else:
+        groups = [(model.machine(), np.ones(len(v), bool))]
+    chains = [
+        _gibbs(machine, v[members], rng)
+        if n_temperatures == 1
+        else _tempered(machine, v[members], n_temperatures, rng)
+        for machine, members in groups
+    ]
     for _ in range(n_steps):
-        tempering_step(machine, ladder, rng)
+        for (_, members), chain in zip(groups, chains, strict=True):
+            v[members] = next(chain)
+        yield v
+
+
+def _gibbs(machine: Machine, v: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    while True:
+        v, _ = gibbs_step(machine, v, rng)
+        yield v
+
+
+def _tempered(
+    machine: Machine, v: np.ndarray, n_temperatures: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Parallel tempering along the path of AIS, whose hottest model lies amid all the modes.
+
+    Training tempers the weights alone, which needs no planning. In a fitted model, though, the
+    biases can by themselves hold even the hottest chain in one mode.
+    """
+    runs = pilots(machine, v.shape[1:], PILOT_CHAINS, PILOT_STEPS, rng)
+    path = Path(machine, starting_field(machine, v.shape[1:], runs))
+    betas, chain = np.linspace(1, 0, n_temperatures).tolist(), np.arange(len(v))
+    ladder, slopes = np.stack([v] * n_temperatures), np.empty((n_temperatures, len(v)))
+    while True:
+        for rung, beta in enumerate(betas):
+            ladder[rung], _, slopes[rung] = path.step(ladder[rung], beta, beta, rng)
+        for cold in reversed(range(n_temperatures - 1)):  # a good state can descend all the way
+            gain = (betas[cold] - betas[cold + 1]) * (slopes[cold + 1] - slopes[cold])
+            pair, swapped = (
+                np.array([[cold], [cold + 1]]),
+                chain[-rng.exponential(size=len(v)) < gain],
+            )
+            for array in ladder, slopes:
+                array[pair, swapped] = array[pair[::-1], swapped]
         yield ladder[0]

@@ -1,13 +1,13 @@
 """log Z, likelihood and pseudo-likelihood, against sums over the energy itself."""
 
 import itertools
-from functools import cache
 
 import numpy as np
 import oracle
 import pytest
 from scipy import integrate, stats
 from scipy.special import logsumexp
+from small_models import trained
 
 import steerlab as sl
 from steerlab.analysis import log_likelihood, log_partition, pseudo_likelihood
@@ -80,30 +80,6 @@ def test_a_gaussian_density_integrates_to_one(model):
     axis = np.linspace(-9, 9, 91)
     grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 1, 2)
     assert np.exp(log_likelihood(model, grid).per_image).sum() * 0.2**2 == pytest.approx(1, 1e-4)
-
-
-@cache
-def trained(name):
-    shapes = sl.datasets.rotated_shapes(300, size=7, noise=0.05, random_state=0).images
-    patches = sl.datasets.crops(
-        sl.datasets.photograph("camera", whitened=True), 5, 300, random_state=0
-    )
-    planted = np.zeros((300, 1, 4, 4, 4))
-    planted[:, 0, :, 1, 1] = planted[:, 0, :, 2, 2] = np.eye(5)[RNG(0).integers(5, size=300), :4]
-    model, X = {
-        "RBM": (sl.RBM(10), shapes),
-        "Gaussian RBM": (sl.RBM(8, visible="gaussian"), patches),
-        "SteerRBM": (sl.SteerRBM(3, 8), shapes),
-        "Gaussian SteerRBM": (sl.SteerRBM(3, 8, visible="gaussian", learn_sigma=True), patches),
-        "TIRBM": (sl.TIRBM(3, 4), shapes),
-        "ERIRBM": (sl.ERIRBM(6, 2), shapes),
-        "Gaussian DominantRBM": (sl.DominantRBM(6, 2, visible="gaussian"), patches),
-        "OrientedRBM": (sl.OrientedRBM(6, 4), shapes),
-        "Conv": (sl.ConvSteerRBM(1, 4, filter_size=6, visible="binary"), shapes),
-        "Gaussian Conv": (sl.ConvSteerRBM(1, 8, filter_size=4), patches),
-        "oriented Conv": (sl.ConvSteerRBM(1, filter_size=3, visible="oriented"), planted),
-    }[name]
-    return model.set_params(n_iter=40, random_state=0).fit(X), X
 
 
 @pytest.mark.parametrize(

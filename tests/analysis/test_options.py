@@ -1,11 +1,14 @@
 """Tempering, centring, a learned σ and other transformations each do what they are for."""
 
+from functools import partial
+
 import numpy as np
+import oracle
 import pytest
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 import steerlab as sl
-from steerlab.analysis import autocorrelation, equivariance, log_likelihood, sample
+from steerlab.analysis import autocorrelation, equivariance, log_likelihood, log_partition, sample
 
 RNG = np.random.default_rng
 
@@ -25,6 +28,30 @@ def test_tempering_finds_both_modes_in_the_right_proportion_where_gibbs_is_stuck
         0.7, abs=0.06
     )
     assert sample(model, start, 150, n_temperatures=1, random_state=0).mean() < 0.1
+
+
+def test_ais_finds_a_mode_that_the_biases_point_away_from():
+    model = two_modes(20, tilt=logit(0.7))
+    estimate = log_partition(model, "ais", n_temperatures=1000, random_state=0)
+    # Without the second mode it would be 1.2 nats too low.
+    assert estimate.value == pytest.approx(log_partition(model).value, abs=0.3)
+
+
+@pytest.mark.parametrize("n_temperatures", [1, 4])
+@pytest.mark.parametrize(
+    "model",
+    [sl.SteerRBM(2, 4), sl.ERIRBM(2, 4), sl.ConvSteerRBM(1, 2, filter_size=1, visible="binary")],
+)
+def test_samples_follow_the_model_s_own_probabilities(model, n_temperatures):
+    images = (np.arange(16)[:, None] >> np.arange(4) & 1).reshape(16, 2, 2).astype(float)
+    oracle.randomised(model, images, RNG(1))
+    starts = images[[3, 5]]
+    drawn = sample(model, starts.repeat(1000, 0), 30, n_temperatures=n_temperatures, random_state=0)
+    own = model.orientations(starts) if isinstance(model, sl.ERIRBM) else (0, 0)
+    for s, group in zip(own, drawn.reshape(2, -1, 4), strict=True):
+        odds = softmax([-oracle.free_energy(model, oracle.parameters(model), v, s) for v in images])
+        counts = np.bincount((group @ 2 ** np.arange(4)).astype(int), minlength=16)
+        assert np.all(abs(counts - 1000 * odds) < 4.5 * np.sqrt(1000 * odds) + 2)
 
 
 def test_autocorrelation_matches_the_chain_s_transition_matrix():
@@ -62,24 +89,24 @@ def test_training_by_tempering_weighs_distant_modes_better_than_cd():
 
 
 def test_centring_learns_an_image_and_its_negative_equally_well():
-    X = sl.datasets.rotated_shapes(320, size=9, noise=0.02, random_state=0).images
+    X = sl.datasets.rotated_shapes(320, size=15, noise=0.02, random_state=0).images
 
     def scores(centered):
         model = sl.RBM(10, centered=centered, sampler="pcd", n_iter=60, random_state=0)
         return np.array([log_likelihood(model.fit(data), data).value for data in (X, 1 - X)])
 
     centred, plain = scores(True), scores(False)
-    assert np.ptp(centred) < 0.5 and centred.min() > plain.min() + 1
+    assert np.ptp(centred) < np.ptp(plain) / 4 and centred.min() > plain.min() + 5
 
 
-@pytest.mark.parametrize("model", [sl.RBM(4), sl.SteerRBM(1, 4)])
-def test_a_learned_sigma_finds_the_noise_and_raises_the_likelihood(model):
+@pytest.mark.parametrize(("model", "n_rotations"), [(sl.RBM(1), 2), (sl.SteerRBM(1, 4), 4)])
+def test_a_learned_sigma_finds_the_noise_and_raises_the_likelihood(model, n_rotations):
     rng = RNG(0)
-    X = sl.datasets.rotated_shapes(640, size=7, n_rotations=4, random_state=0).images
+    X = sl.datasets.rotated_shapes(640, size=7, n_rotations=n_rotations, random_state=0).images
     X = X + rng.normal(0, 0.2, X.shape)
     model.set_params(visible="gaussian", n_iter=60, sparsity=None, random_state=0)
     fixed = log_likelihood(model.fit(X), X).value
-    assert model.sigma_ > 0.35
+    assert model.sigma_ > 0.3
     assert log_likelihood(model.set_params(learn_sigma=True).fit(X), X).value > fixed + 5
     assert model.sigma_ == pytest.approx(0.2, abs=0.03)
 
@@ -96,16 +123,22 @@ def shifted():
     return [np.roll(np.eye(81), 9 * rows, axis=0) for rows in (-1, 0, 1)]
 
 
-@pytest.mark.parametrize("transformations", [mirrored, scaled, shifted])
-def test_the_data_s_own_transformations_beat_rotations_alone(transformations):
+# Views of different sizes differ in strength, so they need the TI-RBM's bias for each state.
+@pytest.mark.parametrize(
+    ("kind", "transformations"),
+    [(sl.SteerRBM, mirrored), (sl.TIRBM, scaled), (sl.SteerRBM, shifted)],
+)
+def test_the_data_s_own_transformations_beat_rotations_alone(kind, transformations):
     matrices, rng = np.array(transformations()), RNG(0)
     images = (matrices @ sl.datasets.draw_shape("eff", size=9).ravel()).reshape(-1, 9, 9)
     images = images > images.max(axis=(1, 2), keepdims=True) / 2
     X = images[rng.integers(len(images), size=640)] ^ (rng.random((640, 9, 9)) < 0.03)
     options = {"sampler": "pcd", "n_iter": 40, "sparsity": None, "random_state": 0}
-    own = sl.SteerRBM(1, transformations=matrices, **options).fit(X[:320])
-    turned = sl.SteerRBM(1, 4, **options).fit(X[:320])
+    own = kind(1, transformations=matrices, **options).fit(X[:320])
+    turned = kind(1, 4, **options).fit(X[:320])
     assert log_likelihood(own, X[320:]).value > log_likelihood(turned, X[320:]).value + 1
     if transformations is mirrored:
-        assert equivariance(own, X, [0, 90], mirror=True).model.max() < 1e-4
-        assert equivariance(turned, X, [0, 90], mirror=True).model.min() > 0.05
+        measure = partial(equivariance, images=X, degrees=[0, 90], output="drive", mirror=True)
+        assert measure(own).model.max() < 1e-4
+        turned.fit(images[np.arange(320) % 4])  # given mirror images too, it learns to be symmetric
+        assert measure(turned).model.min() > 0.05

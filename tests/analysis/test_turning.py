@@ -57,7 +57,9 @@ def test_steerable_models_are_exact_at_quarter_turns(model):
 
 @pytest.mark.parametrize("pool_size", [1, 2])
 def test_every_layer_of_a_net_is_measured(pool_size):
-    upper = [sl.ConvSteerRBM(2, filter_size=3, visible="oriented", n_iter=0) for _ in range(2)]
+    # The random kernels below are too rough for bilinear views, which would score over 1 at 45°.
+    settings = {"filter_size": 3, "visible": "oriented", "interpolation": "harmonic", "n_iter": 0}
+    upper = [sl.ConvSteerRBM(2, **settings) for _ in range(2)]
     net = sl.SteerDBN([edge_detector("harmonic"), *upper], pool_size=pool_size, keep_fitted=True)
     net.set_params(random_state=0).fit([PHOTO])
     for layer in net.layers_[1:]:
