@@ -1,0 +1,5 @@
+from steerlab.widgets import EquivarianceExplorer
+
+
+def example():
+    return EquivarianceExplorer(n_samples=10)
