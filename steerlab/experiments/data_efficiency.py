@@ -1,8 +1,8 @@
 """How much data weight sharing saves: held-out likelihood against the size of the training set.
 
-Three models see the same binary 12×12 rotated digits, and each has 256 filters to match them with:
-a plain RBM, the same RBM given eight rotated copies of every image, and a steerable RBM whose 256
-are eight views each of 32. Weight decay is chosen for each model and size on validation digits.
+Three models see the same binary 12×12 rotated digits, and each has 128 filters to match them with:
+a plain RBM, the same RBM given eight rotated copies of every image, and a steerable RBM whose 128
+are eight views each of 16. Weight decay is chosen for each model and size on validation digits.
 """
 
 import csv
@@ -21,7 +21,7 @@ from ..models import RBM, SteerRBM
 from . import Options
 from .runner import run_cells
 
-K = 8
+K, N_FILTERS = 8, 128
 STEERABLE, COPIES, PLAIN = MODELS = ("steerable RBM", "RBM, rotated copies", "RBM")
 
 
@@ -33,7 +33,9 @@ def run(options: Options) -> None:
 
     def cell(name: str, size: int, prior: float, seed: int) -> partial:
         X = np.random.default_rng(seed).permutation(train)[:size]
-        return partial(score, name, X, validation, test, prior, 1000 if quick else 4800, seed)
+        # Long enough that the data is the limit. Short runs flatter the faster steerable model.
+        updates = 1000 if quick else min(19_200, int(480 * size**0.5))
+        return partial(score, name, X, validation, test, prior, updates, seed)
 
     cases = list(product(MODELS, sizes))
     trials = run_cells([cell(*case, prior, 0) for case in cases for prior in priors], options)
@@ -68,12 +70,12 @@ def score(
     row: dict[str, Any] = {"model": name, "images": len(X), "seed": seed, "prior": prior}
     if name == COPIES:
         X = np.concatenate([rotate(X, 360 * k / K) >= 0.5 for k in range(K)])
-    model = SteerRBM(256 // K, K, sparsity=None) if name == STEERABLE else RBM(256)
+    model = SteerRBM(N_FILTERS // K, K, sparsity=None) if name == STEERABLE else RBM(N_FILTERS)
     epochs = max(1, round(updates / np.ceil(len(X) / model.batch_size)))
     model.set_params(
         sampler="pcd", momentum=0.5, weight_decay=prior / len(X), n_iter=epochs, random_state=seed
     ).fit(X)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # it is in the table
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # see log_z_stderr
         log_z = log_partition(model, "ais", n_chains=100, n_temperatures=1500, random_state=seed)
     for split, images in ("validation", validation), ("test", test):
         row[split] = round(log_likelihood(model, images, log_z).value, 2)
