@@ -1,38 +1,94 @@
-"""Markov chains on any machine.
-
-The inverse temperature β multiplies the weights and leaves the biases alone. At β = 1 the machine
-is itself, and at β = 0 its units are independent.
-"""
+"""Markov chains on any machine."""
 
 import numpy as np
 
+from ._kernels.compiling import draw_key
+from ._kernels.units import activate
 from .machines.base import Machine
-from .machines.visible import total
+from .machines.visible import Gaussian, Oriented
 
 
-def gibbs_step(
-    machine: Machine, v: np.ndarray, rng: np.random.Generator, beta: float = 1.0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sample (h, r) given v, then v given them. Returns the new v and the field behind it."""
-    field = machine.field(machine.infer(v if beta == 1 else beta * v, rng).outcome)
-    return machine.visible.sample(field if beta == 1 else beta * field, rng), field
+def gibbs_step(machine: Machine, v: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Sample (h, r) given v, then a new v given them."""
+    return machine.visible.sample(machine.field(machine.infer(v, rng).outcome), rng)
 
 
-def tempering_step(machine: Machine, ladder: np.ndarray, rng: np.random.Generator) -> None:
+class Path:
+    """The models from an independent one, with only a field φ, at β = 0, to the machine at β = 1:
+
+    −E_β(v, h, r) = −visible energy + β Σⱼ hⱼ driveⱼ(rⱼ) + (1 − β) ⟨v, φ⟩/σ.
+
+    `phi` is shaped like one sample of v, or like all of them.
+    """
+
+    def __init__(self, machine: Machine, phi: np.ndarray) -> None:
+        self.machine, self.phi = machine, phi
+        bias = machine.drive(np.zeros_like(phi))
+        n, planes, self._n_states, *places = bias.shape
+        self._n_units = bias[0, :, 0].size
+        # Each plane's bias in each state, after a 0 for the off state, which is numbered −1.
+        by_state = bias.reshape(n * planes, self._n_states, -1)[..., 0]
+        self._biases = np.pad(by_state, [(0, 0), (1, 0)]).ravel()
+        plane = np.arange(n * planes).reshape(n, planes, *[1] * len(places))
+        self._first_on = 1 + (self._n_states + 1) * plane
+
+    def first_log_partition(self) -> np.ndarray:
+        """log Z at β = 0."""
+        hidden = self._n_units * np.log(self.machine.off_weight + self._n_states)
+        return self.machine.visible.log_partition(self.phi) + hidden
+
+    def step(
+        self, v: np.ndarray, up: float, down: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A Gibbs step, with the hidden units drawn at β = `up` and the visible ones at `down`.
+
+        Returns the new v, and −∂E/∂β before and after it was drawn.
+        """
+        visible, n = self.machine.visible, len(v)
+        state = _sample_hidden(self.machine, v, up, rng)
+        field = self.machine.field(state)
+        field -= self.phi
+        new = visible.sample(self.phi + down * field, rng)
+        # −∂E/∂β = ⟨v, field − φ⟩/σ + the biases of the units that are on.
+        on = self._biases.take(state.astype(np.intp) + self._first_on).reshape(n, -1).sum(axis=1)
+        before, after = (np.vecdot(x.reshape(n, -1), field.reshape(n, -1)) for x in (v, new))
+        return new, before / visible.sigma + on, after / visible.sigma + on
+
+
+def tempering_step(path: Path, ladder: np.ndarray, rng: np.random.Generator) -> None:
     """One round of parallel tempering, in place, on chains of shape (temperatures, n, ...).
 
-    Rung 0 has β = 1, and β falls evenly to 0 at the last. A single rung is a plain Gibbs chain.
+    Rung 0 has β = 1, and β falls evenly to 0 at the last.
     """
-    betas = np.linspace(1, 0, len(ladder)).tolist()
-    coupling = np.zeros(ladder.shape[:2])  # ⟨v, field⟩/σ, the part of −E that β multiplies
+    betas, slopes = np.linspace(1, 0, len(ladder)).tolist(), np.empty(ladder.shape[:2])
     for rung, beta in enumerate(betas):
-        ladder[rung], field = gibbs_step(machine, ladder[rung], rng, beta)
-        if len(ladder) > 1:
-            coupling[rung] = total(machine.scaled(ladder[rung]) * field)
+        ladder[rung], _, slopes[rung] = path.step(ladder[rung], beta, beta, rng)
     # From hot to cold, so that a good state can descend the whole ladder in one round.
     for cold in reversed(range(len(ladder) - 1)):
         hot = cold + 1
-        log_ratio = (betas[cold] - betas[hot]) * (coupling[hot] - coupling[cold])
+        log_ratio = (betas[cold] - betas[hot]) * (slopes[hot] - slopes[cold])
         swap = -rng.exponential(size=len(log_ratio)) < log_ratio
-        for array in ladder, coupling:
+        for array in ladder, slopes:
             array[cold, swap], array[hot, swap] = array[hot, swap], array[cold, swap]
+
+
+def field_for(machine: Machine, mean: np.ndarray) -> np.ndarray:
+    """The field under which independent visible units have this mean."""
+    visible = machine.visible
+    if isinstance(visible, Gaussian):
+        return ((mean - visible.bias) / visible.sigma).astype(np.float32)
+    oriented, unseen = isinstance(visible, Oriented), 0.01  # the samples may have missed a mode
+    off = (1 - mean.sum(axis=2, keepdims=True)) / mean.shape[2] if oriented else 1 - mean
+    return (np.log((mean + unseen) / (off + unseen)) - visible.bias).astype(np.float32)
+
+
+def _sample_hidden(
+    machine: Machine, v: np.ndarray, beta: float, rng: np.random.Generator
+) -> np.ndarray:
+    """States drawn with every drive multiplied by β."""
+    drive = machine.drive(v)
+    drive *= beta
+    n, planes, n_states, *places = drive.shape
+    by_state = drive.reshape(n * planes, n_states, -1) if places else drive.swapaxes(1, 2)
+    _, state = activate(np.ascontiguousarray(by_state), machine.off_weight, draw_key(rng))
+    return state.reshape(n, planes, *places)

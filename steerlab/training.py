@@ -13,7 +13,7 @@ from ._kernels.update import momentum_step
 from .batches import TrainingSet
 from .divergence import Guard
 from .machines.base import Hidden, Machine, Phase
-from .sampling import gibbs_step, tempering_step
+from .sampling import Path, field_for, gibbs_step, tempering_step
 
 if TYPE_CHECKING:
     from .models.base import BoltzmannMachine
@@ -74,7 +74,7 @@ def train(
                 # Annealing holds the rate for half the run, then lowers it evenly toward zero.
                 factor = min(1.0, 2 * (1 - state.step / n_steps)) if anneal else 1.0
                 measure = state.step % data.n_batches % MEASURE_EVERY == 0
-                update(model, v, factor * model.learning_rate_, measure)
+                update(model, v, data.moments.mean, factor * model.learning_rate_, measure)
                 state.step += 1
                 end_of_epoch = state.step % data.n_batches == 0
                 if end_of_epoch:
@@ -91,11 +91,16 @@ def train(
                     return
 
 
-def update(model: BoltzmannMachine, v: np.ndarray, rate: float, measure: bool) -> None:
-    """One step up the log-likelihood: statistics of the data, minus those of model samples."""
+def update(
+    model: BoltzmannMachine, v: np.ndarray, mean: np.ndarray, rate: float, measure: bool
+) -> None:
+    """One step up the log-likelihood: statistics of the data, minus those of model samples.
+
+    `v` is a batch of the data, and `mean` the mean of all of it, by pixel or by plane.
+    """
     state, machine = model.training_state_, model._learning_machine(v)
     hidden = machine.infer(v, state.rng)
-    fantasy = _fantasy(model, machine, v, hidden)
+    fantasy = _fantasy(model, machine, v, hidden, mean)
     gradient = machine.gradient(
         Phase(v, hidden, 1 / len(v), sparsity_emphasis(hidden.on, *model._sparsity())),
         Phase(fantasy, machine.infer(fantasy, state.rng), -1 / len(v)),
@@ -130,14 +135,14 @@ def sparsity_emphasis(on: np.ndarray, target: float | None, cost: float) -> np.n
 
 
 def _fantasy(
-    model: BoltzmannMachine, machine: Machine, v: np.ndarray, hidden: Hidden
+    model: BoltzmannMachine, machine: Machine, v: np.ndarray, hidden: Hidden, mean: np.ndarray
 ) -> np.ndarray:
     """Samples of the model: from chains that start at the data (CD), or that never restart."""
     state = model.training_state_
     if model.sampler == "cd":
         fantasy = model._hold(machine.visible.sample(machine.field(hidden.outcome), state.rng), v)
         for _ in range(model.n_gibbs_steps - 1):
-            fantasy = model._hold(gibbs_step(machine, fantasy, state.rng)[0], v)
+            fantasy = model._hold(gibbs_step(machine, fantasy, state.rng), v)
         return fantasy
 
     # Where the image picks the weights, each choice keeps chains of its own.
@@ -148,8 +153,14 @@ def _fantasy(
     if chains is None or chains[:, :, : len(v)].shape != (n_kinds, rungs, *v.shape):
         chains = state.chains = np.resize(v, shape)
     ladder = chains[kind, :, np.arange(len(v))].swapaxes(0, 1)
-    for _ in range(model.n_gibbs_steps):
-        tempering_step(machine, ladder, state.rng)
+    if rungs == 1:
+        for _ in range(model.n_gibbs_steps):
+            ladder[0] = gibbs_step(machine, ladder[0], state.rng)
+    else:  # the hottest model has the data's mean, and so lies amid its modes
+        centre = np.broadcast_to(mean.reshape(-1, *[1] * (v.ndim - 2)), v.shape)
+        path = Path(machine, field_for(machine, centre))
+        for _ in range(model.n_gibbs_steps):
+            tempering_step(path, ladder, state.rng)
     chains[kind, :, np.arange(len(v))] = ladder.swapaxes(0, 1)
     return ladder[0]
 

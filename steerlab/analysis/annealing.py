@@ -1,10 +1,6 @@
 """Annealed importance sampling (Neal 2001; for RBMs, Salakhutdinov and Murray 2008).
 
-Chains start in a model whose Z is known: no weights, no hidden biases, and a fixed field φ on the
-visible units. As β goes from 0 to 1 it becomes the real model:
-
-    −E_β(v, h, r) = −visible energy + β Σⱼ hⱼ driveⱼ(rⱼ) + (1 − β) ⟨v, φ⟩/σ.
-
+Chains follow a `sampling.Path` from a model whose Z is known to the real one.
 Any φ and any steps in β give an unbiased estimate of Z, but good ones give a far smaller error.
 So each round is planned from the shorter ones before it, and only the last round counts.
 """
@@ -14,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from .._kernels.compiling import draw_key
-from .._kernels.units import activate
 from ..machines.base import Machine
-from ..machines.visible import Gaussian, Oriented
+from ..sampling import Path, field_for
 
 STAGES = 25  # equal parts of the way from β = 0 to 1, among which the temperatures are shared
 TARGET_ERROR = 0.015  # nats, for n_temperatures="auto"
@@ -74,43 +68,12 @@ def pilots(
 
 def starting_field(machine: Machine, shape: tuple[int, ...], runs: list[Run]) -> np.ndarray:
     """The φ under which independent visible units have the mean that these runs found."""
-    return _field_for(machine, _mean_image(runs).reshape(1, *shape))
+    return field_for(machine, _mean_image(runs).reshape(1, *shape))
 
 
 def standard_error(logs: np.ndarray) -> np.ndarray:
     """Of the log of the mean weight, over the last axis. The error of log x is δx / x."""
     return softmax(logs, axis=-1).std(axis=-1, ddof=1) * np.sqrt(logs.shape[-1])
-
-
-class Path:
-    """The models between the independent one with field `phi`, at β = 0, and the machine."""
-
-    def __init__(self, machine: Machine, phi: np.ndarray) -> None:
-        self.machine, self.phi = machine, phi
-        bias = machine.drive(np.zeros_like(phi))[0]
-        planes, n_states, *places = bias.shape
-        hidden = bias[:, 0].size * np.log(machine.off_weight + n_states)
-        self.first_log_partition = machine.visible.log_partition(phi) + hidden
-        # Each plane's bias in each state, after a 0 for the off state, which is numbered −1.
-        self._biases = np.pad(bias.reshape(planes, n_states, -1)[..., 0], [(0, 0), (1, 0)]).ravel()
-        self._first_on = 1 + (n_states + 1) * np.arange(planes).reshape(-1, *[1] * len(places))
-
-    def step(
-        self, v: np.ndarray, up: float, down: float, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A Gibbs step, with the hidden units drawn at β = `up` and the visible ones at `down`.
-
-        Returns the new v, and −∂E/∂β before and after it was drawn.
-        """
-        visible, n = self.machine.visible, len(v)
-        state = _sample_hidden(self.machine, v, up, rng)
-        field = self.machine.field(state)
-        field -= self.phi
-        new = visible.sample(self.phi + down * field, rng)
-        # −∂E/∂β = ⟨v, field − φ⟩/σ + the biases of the units that are on.
-        on = self._biases.take(state.astype(np.intp) + self._first_on).reshape(n, -1).sum(axis=1)
-        before, after = (np.vecdot(x.reshape(n, -1), field.reshape(n, -1)) for x in (v, new))
-        return new, before / visible.sigma + on, after / visible.sigma + on
 
 
 def anneal(
@@ -125,20 +88,8 @@ def anneal(
         v, before, after = path.step(v, up, down, rng)
         gains[at] += (down - up) * before + (following - down) * after
     difficulty = gains.std(axis=1) * np.sqrt(np.bincount(stage, minlength=STAGES))
-    logs, v = path.first_log_partition + gains.sum(axis=0), v.reshape(n_chains, -1)
+    logs, v = path.first_log_partition() + gains.sum(axis=0), v.reshape(n_chains, -1)
     return Run(logs, v.mean(axis=0), softmax(logs) @ v, difficulty)
-
-
-def _sample_hidden(
-    machine: Machine, v: np.ndarray, beta: float, rng: np.random.Generator
-) -> np.ndarray:
-    """States drawn with every drive multiplied by β."""
-    drive = machine.drive(v)
-    drive *= beta
-    n, planes, n_states, *places = drive.shape
-    by_state = drive.reshape(n * planes, n_states, -1) if places else drive.swapaxes(1, 2)
-    _, state = activate(np.ascontiguousarray(by_state), machine.off_weight, draw_key(rng))
-    return state.reshape(n, planes, *places)
 
 
 def _schedule(n_temperatures: int, difficulty: np.ndarray) -> np.ndarray:
@@ -153,13 +104,3 @@ def _mean_image(runs: list[Run]) -> np.ndarray:
     shares = softmax([logsumexp(run.log_weights) for run in runs])
     weighted = shares @ [run.weighted_mean for run in runs]
     return 0.7 * weighted + 0.3 * np.mean([run.mean for run in runs], axis=0)
-
-
-def _field_for(machine: Machine, mean: np.ndarray) -> np.ndarray:
-    """The field under which independent visible units have this mean."""
-    visible = machine.visible
-    if isinstance(visible, Gaussian):
-        return ((mean - visible.bias) / visible.sigma).astype(np.float32)
-    oriented, unseen = isinstance(visible, Oriented), 0.01  # the samples may have missed a mode
-    off = (1 - mean.sum(axis=2, keepdims=True)) / mean.shape[2] if oriented else 1 - mean
-    return (np.log((mean + unseen) / (off + unseen)) - visible.bias).astype(np.float32)

@@ -10,9 +10,9 @@ from scipy import fft
 
 from ..machines.base import Machine
 from ..models.dominant import MatrixPerOrientation
-from ..sampling import gibbs_step
+from ..sampling import Path, gibbs_step, tempering_step
 from ..validation import as_numbers, require_count
-from .annealing import Path, pilots, starting_field
+from .annealing import pilots, starting_field
 from .partition import require_single_layer
 
 N_PROBES = 16  # random weighted sums of the pixels, which stand for all of them
@@ -106,31 +106,17 @@ def _run(
 
 def _gibbs(machine: Machine, v: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
     while True:
-        v, _ = gibbs_step(machine, v, rng)
+        v = gibbs_step(machine, v, rng)
         yield v
 
 
 def _tempered(
     machine: Machine, v: np.ndarray, n_temperatures: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """Parallel tempering along the path of AIS, whose hottest model lies amid all the modes.
-
-    Training tempers the weights alone, which needs no planning. In a fitted model, though, the
-    biases can by themselves hold even the hottest chain in one mode.
-    """
+    """Parallel tempering, with a hottest model that short runs of AIS place amid all the modes."""
     runs = pilots(machine, v.shape[1:], PILOT_CHAINS, PILOT_STEPS, rng)
     path = Path(machine, starting_field(machine, v.shape[1:], runs))
-    betas, chain = np.linspace(1, 0, n_temperatures).tolist(), np.arange(len(v))
-    ladder, slopes = np.stack([v] * n_temperatures), np.empty((n_temperatures, len(v)))
+    ladder = np.stack([v] * n_temperatures)
     while True:
-        for rung, beta in enumerate(betas):
-            ladder[rung], _, slopes[rung] = path.step(ladder[rung], beta, beta, rng)
-        for cold in reversed(range(n_temperatures - 1)):  # a good state can descend all the way
-            gain = (betas[cold] - betas[cold + 1]) * (slopes[cold + 1] - slopes[cold])
-            pair, swapped = (
-                np.array([[cold], [cold + 1]]),
-                chain[-rng.exponential(size=len(v)) < gain],
-            )
-            for array in ladder, slopes:
-                array[pair, swapped] = array[pair[::-1], swapped]
+        tempering_step(path, ladder, rng)
         yield ladder[0]

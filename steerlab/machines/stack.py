@@ -79,7 +79,7 @@ class Stack:
         lift = self.baseline.reshape(top.visible.bias.shape) - top.visible.bias
         v = top.visible.sample(silence + lift, rng)
         for _ in range(n_steps):
-            v, _ = gibbs_step(top, v, rng)
+            v = gibbs_step(top, v, rng)
         return one_hot(top.infer(v, rng).outcome, top.off_weight)
 
     def project(self, top: np.ndarray, image: Shape) -> np.ndarray:

@@ -66,7 +66,7 @@ class BoltzmannMachine(
 
         def chain(machine: Machine, v: np.ndarray) -> np.ndarray:
             for _ in range(n_steps):
-                v, _ = gibbs_step(machine, v, rng)
+                v = gibbs_step(machine, v, rng)
             return v
 
         return self._map(X, chain, like_input=True)

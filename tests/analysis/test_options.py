@@ -142,3 +142,24 @@ def test_the_data_s_own_transformations_beat_rotations_alone(kind, transformatio
         assert measure(own).model.max() < 1e-4
         turned.fit(images[np.arange(320) % 4])  # given mirror images too, it learns to be symmetric
         assert measure(turned).model.min() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("model", "shape"),
+    [
+        (sl.DominantRBM(3, 4), (2, 2)),
+        (sl.SteerRBM(3, 4, visible="gaussian"), (2, 2)),
+        (sl.ConvSteerRBM(2, 4, filter_size=2, visible="binary"), (3, 3)),
+        (sl.ConvSteerRBM(2, filter_size=2, visible="oriented"), (1, 2, 2, 3)),
+    ],
+)
+def test_tempered_training_chains_keep_to_the_model(model, shape):
+    X = oracle.random_input(model.visible, (2000, *shape), RNG(0))
+    oracle.randomised(model, X, RNG(1))
+    # A step too small to change the model, so that its chains can be compared with its samples.
+    model.set_params(sampler="tempering", batch_size=2000, n_gibbs_steps=40, learning_rate=1e-12)
+    chains = model.partial_fit(X).training_state_.chains[:, 0]
+    own = model.orientations(X) if isinstance(model, sl.DominantRBM) else 0
+    found = chains[own, np.arange(2000)].reshape(2000, -1)
+    expected = sample(model, X, 60, n_temperatures=1, random_state=0).reshape(2000, -1)
+    assert np.all(abs(found.mean(0) - expected.mean(0)) < 0.15 * expected.std(0) + 0.01)
