@@ -17,6 +17,8 @@ def test_the_figure_shows_edges_in_every_orientation_colour(tmp_path):
         pixels = np.asarray(figure.convert("RGB"), float)
     for colour in sl.plot.rgb.orientation([0, 90, 180, 270]):
         assert np.sum(np.abs(pixels - colour).max(axis=2) < 25) > 300  # the key has far fewer
+    with Image.open(tmp_path / "natural-edges.gif") as animation:
+        assert animation.n_frames == 4  # Pillow would merge frames that were alike
 
 
 def test_local_images_are_learned_from_but_for_the_one_shown(tmp_path, monkeypatch):

@@ -2,18 +2,22 @@
 
 The models are `ConvSteerRBM` with its defaults. With ``--data`` they learn from Olshausen and
 Field's IMAGES.mat, as in the paper, and otherwise from the photographs of scikit-image. The region
-that is shown is cut from an image that they have not seen.
+that is shown is cut from an image that they have not seen. An animation shows the one plane at work.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
+from PIL import Image
 
 from .. import plot
 from ..datasets import olshausen, photograph, photographs
 from ..models import ConvSteerRBM
+from ..transforms import disk, rotation_matrix
+from ..widgets.photograph import SIZE, PhotographExplorer
 from . import Options
 
 REGION = 200  # side of the central square that is shown
@@ -30,7 +34,8 @@ def run(options: Options) -> None:
     figure = draw(one, three, unseen[top : top + REGION, left : left + REGION])
     figure.savefig(path)
     plt.close(figure)
-    print(f"Wrote {path}")
+    animate(one, path.with_suffix(".gif"), step=90 if options.quick else 10)
+    print(f"Wrote {path} and {path.with_suffix('.gif')}")
 
 
 def learn(images: Sequence[np.ndarray], planes: int, quick: bool) -> ConvSteerRBM:
@@ -49,3 +54,23 @@ def draw(one: ConvSteerRBM, three: ConvSteerRBM, region: np.ndarray) -> Figure:
     plot.orientation_map(posterior, ax=axes["m"], title="The likeliest rotation of each unit")
     plot.filters(three, columns=1, ax=axes["f"], title="Three planes")
     return figure
+
+
+def animate(model: ConvSteerRBM, path: Path, step: int) -> None:
+    """The filter, a photograph and its orientation map, turning together by `step` degrees."""
+    explorer, size, frames = PhotographExplorer(model), model.filter_size, []
+    margin, w = size // 2, model.components_[0]
+    for degrees in range(0, 360, step):
+        explorer.angle.value = degrees
+        view = rotation_matrix(size, degrees, interpolation="harmonic") @ w.ravel()
+        small = Image.fromarray(plot.rgb.signed(view.reshape(w.shape), np.abs(w).max()))
+        panels = (
+            np.asarray(small.resize((SIZE, SIZE), Image.Resampling.NEAREST)),
+            explorer.input.colours[margin:-margin, margin:-margin],
+            explorer.map.colours,
+        )
+        row = np.hstack(
+            [np.pad(p * disk(SIZE)[..., None], [(4, 4), (4, 4), (0, 0)]) for p in panels]
+        )
+        frames.append(Image.fromarray(row).quantize(64))
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=14 * step, loop=0)
