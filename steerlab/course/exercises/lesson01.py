@@ -44,12 +44,18 @@ def bilinear_on_paper(answer: Any) -> None:
         "Each weight went to the opposite corner. The nearest pixel gets the largest weight.": (
             top_middle(45, swapped)
         ),
+        "Your upper and lower weights are swapped. Rows count downward: row′ = mid − y′.": (
+            top_middle(45, image[[1, 0, 2]])
+        ),
+        "Your left and right weights are swapped. The nearer column counts for more.": (
+            top_middle(45, image[:, [0, 2, 1]])
+        ),
         "That is the nearest pixel alone. Mix all four neighbours.": image[0, 2],
         "That is the plain mean of the four neighbours. Weigh them by nearness.": (
             image[:2, 1:].mean()
         ),
     }
-    hint = "Not yet. Do your four weights sum to one? Keep three decimals in each."
+    hint = "Not yet. The source lies among 4, 9, 25 and 36. Which should get the most weight?"
     expect(answer, top_middle(45), slips, otherwise=hint, tolerance=0.1)
 
 
@@ -68,6 +74,8 @@ def build_matrix(build: Callable[..., Any]) -> None:
         got = build(size, degrees)
         if np.shape(got) == want.shape and np.allclose(np.asarray(got)[want > 0], want[want > 0]):
             hint = "The true sources are right, but there are extra ones. Skip those off the image."
+        elif np.shape(got) == want.shape and np.min(got) < -1e-6:
+            hint = "Some weights are negative. Use np.floor: int() takes −0.3 to 0, and not to −1."
         else:
             hint = "Not yet. Test it at 0°, where R is the identity, then against np.rot90 at 90°."
         expect(got, want, slips, otherwise=hint)
@@ -86,6 +94,9 @@ def mend_the_rim(mend: Callable[..., Any]) -> None:
             "The masking is right. Now divide each row in the disk by its sum.": masked,
             "You made the columns sum to one. A pixel's sources lie along its row.": (
                 normalised(masked, axis=0)
+            ),
+            "You divided each column by a row's sum. Sum with keepdims=True.": (
+                masked / np.where(inside, masked.sum(axis=1), 1)
             ),
             "Pixels outside the disk are still read. Set their columns to zero too.": (
                 normalised(cropped * inside[:, None])

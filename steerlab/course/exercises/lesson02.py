@@ -37,6 +37,11 @@ def boltzmann_distribution(probabilities: Callable[..., Any]) -> None:
             f"Right for small energies, but exp fails near {shift}. Adding one number to every "
             "energy changes no probability: which number would keep exp in range?",
         )
+    require(
+        np.allclose(probabilities(np.array([-1000.0, -1000, 1000])), [0.5, 0.5, 0]),
+        "Nearly, but exp overflows when the energies are far apart. Shift them so that the "
+        "likeliest state weighs 1.",
+    )
 
 
 @exercise("2.2")
@@ -61,6 +66,9 @@ def compare_images(log_ratio: Callable[..., Any]) -> None:
         slips = {
             "The sign is wrong: the likelier image has the lower free energy.": -want,
             "That is the ratio itself. Return its logarithm.": np.exp(want),
+            "The logarithm of a ratio is a difference, not a ratio of logarithms.": (
+                log_weight[first] / log_weight[second]
+            ),
             "You left out the visible biases.": want - c @ (IMAGES[first] - IMAGES[second]),
         }
         hint = "Not yet. Write both probabilities with equation 7, and see what cancels."

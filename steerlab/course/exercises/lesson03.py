@@ -91,6 +91,7 @@ def sample_units(sample: Callable[..., Any]) -> None:
     require(np.isin(h, (0, 1)).all(), "Each h must be 0 or 1.")
     require(np.isin(r, range(4)).all(), "Each r must be from 0 to K − 1, even when h = 0.")
     off, on = (np.bincount(r[h == state].astype(int), minlength=4) / n for state in (0, 1))
+    require(np.ptp(h), "Every row got the same h. Draw a fresh random number for each row.")
     require(abs(on.sum() - p.sum()) < 0.015, "A unit should be on as often as its row's sum.")
     slips = {"You always take the best rotation. Draw one at random.": [p.sum(), 0, 0, 0]}
     hint = "When a unit is on, its rotations should come up in proportion to the posterior."
@@ -99,3 +100,5 @@ def sample_units(sample: Callable[..., Any]) -> None:
         np.ptp(off) < 0.02,
         "Nearly. When a unit is off the energy does not depend on r, so what is p(r | h = 0)?",
     )
+    certain = sample(np.eye(3)[::-1], np.random.default_rng(0))
+    require(np.array_equal(certain, [[1, 1, 1], [2, 1, 0]]), "Each row has its own probabilities.")

@@ -1,10 +1,11 @@
 """Lesson 04: learning."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from ...transforms import rotations
 from ..checking import exercise, expect
@@ -87,6 +88,7 @@ def momentum_update(update: Callable[..., Any]) -> None:
         "That descends. We climb the log-likelihood.": stepped(-rate * (gradient + decay * w)),
         "Your decay makes the weights grow.": stepped(rate * (gradient + decay * w)),
         "The learning rate multiplies the decay too.": stepped(rate * gradient - decay * w),
+        "Add the velocity to w. We climb, so there is no minus sign.": [w - want[1], want[1]],
         "Move w by the new velocity, not the old.": [w + velocity, want[1]],
         "Return w first, and then the velocity.": want[::-1],
     }
@@ -112,6 +114,49 @@ def sparsity_gradient(gradient: Callable[..., Any]) -> None:
         "You left out the slope of the sigmoid: each image needs a factor 1 − p(on).": (
             factor * np.einsum("nk,kil,ni->l", P, turns, V) / len(V)
         ),
+        "The factor is the chance of being off, 1 − Σₖ pₖ, and not 1 − pₖ.": (
+            factor * np.einsum("nk,kil,ni->l", P * (1 - P), turns, V) / len(V)
+        ),
     }
     hint = "Not yet. Find ∂p(on)/∂aₖ from the posterior first, and test it by a finite difference."
     expect(gradient(V, P, turns, target), factor * slope, slips, otherwise=hint)
+
+
+@exercise("4.6")
+def contrastive_divergence(gradient: Callable[..., Any]) -> None:
+    turns, images = rotations(2, 4), np.array(list(product([0.0, 1.0], repeat=4)))
+    W, b, c = np.array([[4.0, -3, 1, -2], [-3, 2, -4, 5]]), np.array([-1.0, -2.5]), -0.5
+    start, views = 8, np.einsum("kil,jl->jki", turns, W)
+    P = _posterior(images, W, b, turns)
+
+    def chance_of_each_image(painted: np.ndarray) -> np.ndarray:
+        white = expit(c + painted)[..., None, :]
+        return np.where(images, white, 1 - white).prod(axis=-1)
+
+    # One Gibbs step, exactly: every pair of faces of the two dice, with off last.
+    faces = np.column_stack([P[start], 1 - P[start].sum(axis=1)])
+    stamps = np.pad(views, [(0, 0), (0, 1), (0, 0)])
+    stepped = np.einsum("a,b,abn->n", *faces, chance_of_each_image(stamps[0, :, None] + stamps[1]))
+    unrolled = chance_of_each_image(np.tensordot(P[start], views, 2))
+
+    def difference(fantasies: np.ndarray, weights: np.ndarray, back: np.ndarray) -> np.ndarray:
+        each = np.einsum("njk,kil,nl->nji", weights, back, images)
+        return each[start] - np.tensordot(fantasies, each, 1)
+
+    want = difference(stepped, P, turns.mT)
+    slips = {
+        "The sign is wrong: it is data minus fantasies.": -want,
+        "That is the data's term alone. Subtract that of the fantasies.": (
+            difference(0 * stepped, P, turns.mT)
+        ),
+        FORWARD: difference(stepped, P, turns),
+        "Roll the dice. A unit paints one view or none, not a blend.": (
+            difference(unrolled, P, turns.mT)
+        ),
+        "Go up again: each fantasy needs its own posterior.": (
+            difference(stepped, np.broadcast_to(P[start], P.shape), turns.mT)
+        ),
+    }
+    got = gradient(np.tile(images[start], (20_000, 1)), W, b, c, turns, np.random.default_rng(0))
+    hint = "Not yet. Does off weigh K, are the fantasies 0 or 1, and is the result a mean?"
+    expect(got, want, slips, otherwise=hint, tolerance=0.02)

@@ -32,7 +32,7 @@ def undo_whitening(unwhiten: Callable[..., Any]) -> None:
         "That whitens it a second time. Divide by the gain.": fft.idctn(gain * fft.dctn(white)),
         "Those are the amplitudes. Transform them back.": fft.dctn(image - image.mean()),
     }
-    hint = "Not yet. Where the gain is zero the amplitude is lost: make it zero."
+    hint = "Not yet. Divide by the gain itself, with nothing added, wherever it is not zero."
     expect(unwhiten(white, gain), image - image.mean(), slips, otherwise=hint)
 
 
@@ -55,7 +55,7 @@ def paint_a_plane(paint: Callable[..., Any]) -> None:
         "Units that are off paint nothing.": painted(np.ones_like(h), r),
         "Each unit paints the view that its own r chooses.": painted(h, 0 * r),
         "Where fields overlap, add the views. Yours overwrite each other.": overwritten,
-        "Your views are upside down: that is correlation.": painted(h, r, views[:, ::-1, ::-1]),
+        "Your views are upside down. Stamp each as it is.": painted(h, r, views[:, ::-1, ::-1]),
     }
     hint = "Not yet. The unit at (row, col) has the top left corner of its field there."
     expect(paint(h, r, views), painted(h, r), slips, otherwise=hint)
@@ -90,6 +90,9 @@ def predict_the_posterior(predict: Callable[..., Any]) -> None:
             ),
             "The rotations shift the wrong way. Turning adds to k.": np.roll(moved, -shift, 0),
             "A quarter turn is K/4 steps, not one.": np.roll(moved, quarters, 0),
+            "np.rot90 turned the wrong axes. The rows and columns are axes=(1, 2).": (
+                np.roll(np.rot90(posterior, quarters), shift, 0)
+            ),
             "The map turns clockwise.": np.roll(np.rot90(posterior, -quarters, (1, 2)), shift, 0),
         }
         hint = "Not yet. Give np.rot90 and np.roll their axes."

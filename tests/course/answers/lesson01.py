@@ -16,6 +16,18 @@ def by_scipy(size, degrees, mode="grid-constant"):
     return turned.reshape(size * size, -1).T
 
 
+def truncated(size, degrees):
+    """Takes the whole part with int(), which rounds negative positions up."""
+    mid, matrix = (size - 1) / 2, np.zeros((size,) * 4)
+    for row, col in np.ndindex(size, size):
+        x, y = turn(np.array([col - mid, mid - row]), -np.radians(degrees))
+        (f, g), (top, left) = np.modf([mid - y, mid + x])
+        for (down, right), weight in np.ndenumerate(np.outer([1 - f, f], [1 - g, g])):
+            if 0 <= top + down < size and 0 <= left + right < size:
+                matrix[row, col, int(top) + down, int(left) + right] = weight
+    return matrix.reshape(size * size, -1)
+
+
 def masked(R, inside):
     return np.diag(inside) @ R @ np.diag(inside)
 
@@ -46,6 +58,8 @@ WRONG = {
     "1.2": [
         (0.5 * 1 + 0.207 * 4 + 0.207 * 16 + 0.086 * 25, "turning back"),
         (0.086 * 9 + 0.207 * 4 + 0.207 * 36 + 0.5 * 25, "opposite corner"),
+        (25.4, "upper and lower"),
+        (12.1, "left and right"),
         (9, "nearest pixel alone"),
         (18.5, "plain mean"),
     ],
@@ -53,10 +67,12 @@ WRONG = {
         (lambda size, degrees: by_scipy(size, -degrees), "clockwise"),
         (lambda size, degrees: by_scipy(size, degrees).T, "transpose"),
         (lambda size, degrees: by_scipy(size, degrees, "grid-wrap"), "off the image"),
+        (truncated, "np.floor"),
     ],
     "1.4": [
         (masked, "divide each row"),
         (divided_by_zero, "division by zero"),
+        (lambda R, inside: masked(R, inside) / (masked(R, inside).sum(1) + ~inside), "keepdims"),
         (lambda R, inside: normalize(masked(R, inside), "l1", axis=0), "columns sum to one"),
         (lambda R, inside: normalize(np.diag(inside) @ R, "l1"), "still read"),
         (lambda R, inside: normalize(R @ np.diag(inside), "l1"), "still written"),

@@ -46,6 +46,7 @@ WRONG = {
         (lambda E: np.exp(-E), "Divide by Z"),
         (lambda E: np.exp(E.min() - E), "Divide by their sum"),
         (lambda E: np.exp(-E) / np.exp(-E).sum(), "keep exp in range"),
+        (lambda E: np.exp(E.max() - E) / np.exp(E.max() - E).sum(), "far apart"),
     ],
     "2.2": [
         (0.27, "being off"),
@@ -57,6 +58,7 @@ WRONG = {
     "2.3": [
         (lambda *a: -log_ratio(*a), "sign"),
         (lambda *a: np.exp(log_ratio(*a)), "logarithm"),
+        (lambda u, v, *a: log_weight(u, *a) / log_weight(v, *a), "a difference"),
         (lambda u, v, W, b, c: log_ratio(u, v, W, b, 0 * c), "visible biases"),
     ],
     "2.4": [

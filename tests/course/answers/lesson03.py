@@ -61,7 +61,9 @@ WRONG = {
     ],
     "3.5": [
         (sample_but(lambda h, r: r), "two arrays"),
-        (sample_but(lambda h, r: (h | 1, r)), "row's sum"),
+        (sample_but(lambda h, r: (np.full_like(h, h[0]), r)), "fresh random number"),
+        (sample_but(lambda h, r: (h | (r == 0), r)), "row's sum"),
+        (lambda p, rng: sample(np.tile(p[0], (len(p), 1)), rng), "its own probabilities"),
         (sample_but(lambda h, r: (h, np.where(h, r, -1))), "even when h = 0"),
         (sample_but(lambda h, r: (h, np.where(h, 0, r))), "best rotation"),
         (sample_but(lambda h, r: (h, h * r)), "p(r | h = 0)"),

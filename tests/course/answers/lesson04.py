@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.special import expit
 
 
 def upright(V, r, turns):
@@ -27,12 +28,34 @@ def sparsity(V, P, turns, target, by_q=None, saturates=True):
     return slope * (by_q(q) if by_q else (1 - target) / (1 - q) - target / q)
 
 
+def one_sigmoid_for_each_view(V, P, turns, target):
+    q = P.sum(axis=1).mean()
+    return statistic(V, (P - P**2)[:, None], turns)[0] * (q - target) / (q - q**2)
+
+
+def cd(V, W, b, c, turns, rng, *, roll=True, again=True, back=True, negative=1, off=None):
+    views = (turns @ W.T).transpose(2, 0, 1)
+
+    def posterior(V):
+        on = np.exp(b[:, None] + np.tensordot(V, views, (1, 2)))
+        return on / ((off or len(turns)) + on.sum(axis=2, keepdims=True))
+
+    P = posterior(V)
+    passed = P.cumsum(axis=2) > rng.random((len(V), len(W), 1))
+    chosen = np.diff(1 * passed, axis=2, prepend=0) if roll else P
+    fantasies = rng.binomial(1, expit(c + np.tensordot(chosen, views, 2)))
+    turns = turns if back else turns.mT
+    model = statistic(fantasies, posterior(fantasies) if again else P, turns)
+    return statistic(V, P, turns) - negative * model
+
+
 RIGHT = {
     "4.1": upright,
     "4.2": ((0.2, 0.7), (0.1, 0.6)),
     "4.3": statistic,
     "4.4": update,
     "4.5": sparsity,
+    "4.6": cd,
 }
 WRONG = {
     "4.1": [
@@ -58,6 +81,7 @@ WRONG = {
         (lambda *a: update(*a[:5], -a[5]), "grow"),
         (lambda *a: update(*a[:5], a[5] / a[3]), "the decay too"),
         (lambda w, u, *rest: (w + u, update(w, u, *rest)[1]), "not the old"),
+        (lambda w, *a: (2 * w - (new := update(w, *a))[0], new[1]), "no minus sign"),
         (lambda *a: update(*a)[::-1], "w first"),
     ],
     "4.5": [
@@ -65,5 +89,14 @@ WRONG = {
         (lambda *a: sparsity(*a, by_q=lambda q: 1), "Multiply it"),
         (lambda *a: sparsity(*a, by_q=lambda q: q - a[3]), "below the line"),
         (lambda *a: sparsity(*a, saturates=False), "slope of the sigmoid"),
+        (one_sigmoid_for_each_view, "not 1 − pₖ"),
+    ],
+    "4.6": [
+        (lambda *a: -cd(*a), "sign"),
+        (lambda *a: cd(*a, negative=0), "alone"),
+        (lambda *a: cd(*a, back=False), "further"),
+        (lambda *a: cd(*a, roll=False), "Roll the dice"),
+        (lambda *a: cd(*a, again=False), "Go up again"),
+        (lambda *a: cd(*a, off=1), "off weigh K"),
     ],
 }

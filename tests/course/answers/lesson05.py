@@ -56,5 +56,6 @@ WRONG = {
         (lambda p, q: predict(p, q, 6), "wrong way"),
         (lambda p, q: predict(p, q, q), "K/4 steps"),
         (lambda p, q: predict(p, -q, 2), "clockwise"),
+        (lambda p, q: np.roll(np.rot90(p, q), 2, axis=0), "wrong axes"),
     ],
 }
