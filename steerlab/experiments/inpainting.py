@@ -20,18 +20,18 @@ from . import Options
 from .digit_tools import write_csv
 from .natural_parts import two_layers
 
-SIDE = 36
-HOLES = {"6×6": np.s_[15:21, 15:21], "16×3": np.s_[10:26, 16:19], "10×10": np.s_[13:23, 13:23]}
+SIDE = 52  # so that every second-layer unit that would see a hole is there
+HOLES = {"6×6": np.s_[23:29, 23:29], "16×3": np.s_[18:34, 24:27], "10×10": np.s_[21:31, 21:31]}
 PICTURED = ("biharmonic", "one layer", "two layers")
 
 
 def run(options: Options) -> None:
-    n_each, seeds, sweeps = (6, range(1), 5) if options.quick else (30, range(3), 40)
+    n_each, seeds = (3, range(1)) if options.quick else (30, range(3))
     table, picture = (options.out / f"inpainting.{suffix}" for suffix in ("csv", "png"))
     held_out = photographs(HELD_OUT_PHOTOGRAPHS, whitened=True)
     rows: list[dict[str, Any]] = []
     for seed in seeds:
-        methods = fillers(two_layers(options.quick, seed), sweeps, seed)
+        methods = fillers(two_layers(options.quick, seed))
         X = np.concatenate([crops(each, SIDE, n_each, random_state=seed) for each in held_out])
         for name, fill in methods.items():
             errors = {hole: error(fill, X, mask(hole)) for hole in HOLES}
@@ -46,7 +46,7 @@ def run(options: Options) -> None:
     print(f"Wrote {table} and {picture}")
 
 
-def fillers(net: SteerDBN, sweeps: int, seed: int) -> dict[str, Any]:
+def fillers(net: SteerDBN) -> dict[str, Any]:
     """Each way to fill holes, as a function of the images and the mask."""
     # The same inference with nothing learned above shows how much the kernels themselves add.
     blank = deepcopy(net)
@@ -57,9 +57,6 @@ def fillers(net: SteerDBN, sweeps: int, seed: int) -> dict[str, Any]:
         "one layer": partial(net.inpaint, layer=0),
         "two layers": net.inpaint,
         "two layers, kernels erased": blank.inpaint,
-        "two layers, Gibbs": partial(
-            net.inpaint, method="gibbs", n_steps=sweeps, random_state=seed
-        ),
     }
 
 

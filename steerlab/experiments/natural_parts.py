@@ -26,7 +26,7 @@ def two_layers(quick: bool, seed: int) -> SteerDBN:
     """One edge filter, and eight features that each see 22×22 pixels through it."""
     layers = [
         ConvSteerRBM(1, 8 if quick else 16),
-        ConvSteerRBM(8, filter_size=7, visible="oriented", n_iter=2 if quick else "auto"),
+        ConvSteerRBM(8, filter_size=7, visible="oriented", n_iter=2 if quick else 16),
     ]
     return SteerDBN(layers, pool_size=2, random_state=seed).fit(photographs(whitened=True))
 

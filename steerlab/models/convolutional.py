@@ -189,6 +189,8 @@ class ConvSteerRBM(Steerable):
         return (self.sparsity or 0.1) / self.n_components
 
     def _auto_rate(self, data: TrainingSet, rng: np.random.Generator) -> float:
+        if self._shaped and self.sampler != "cd":
+            return 0.01  # persistent chains lag behind fast filters, which then grow without end
         return 0.2 if self._shaped else 0.1
 
     def _auto_epochs(self, n_batches: int) -> int:

@@ -1,5 +1,7 @@
 """Every widget, operated in a real browser. Keep them in one file, which starts JupyterLab once."""
 
+from pathlib import Path
+
 import pytest
 from PIL import Image
 
@@ -215,3 +217,32 @@ def test_10_a_digit_drawn_with_the_mouse_is_read_at_any_angle(notebook):
     page.screenshot(widget, "10-digit")
     with page.redraws(widget):
         widget.get_by_role("button", name="Next example").click()
+
+
+def test_07_patterns(notebook):
+    page = notebook(code=["import steerlab as sl\nsl.widgets.PatternExplorer()"]).run()
+    widget = page.widget("PatternExplorer")
+    first, second = (widget.get_by_label(f"Pattern {n}") for n in (1, 2))
+    with page.redraws(widget):
+        page.drag(first.locator("img"), (0.1, 0.9))
+    with page.redraws(widget):
+        second.press("Space")
+    with page.redraws(widget):
+        page.slide(widget, "Image", 0.5)
+    widget.get_by_role("button", name="Train").click()
+    widget.get_by_text("Fit 2: cosines").wait_for()
+    page.screenshot(widget, "07-patterns")
+
+
+def test_08_inpainting(notebook):
+    code = (Path(__file__).parents[1] / "widgets/examples/inpainting.py").read_text()
+    page = notebook(code=[code, "example()  # the explorer"]).run()
+    widget = page.widget("the explorer")
+    widget.get_by_role("button", name="Restore all").click()
+    widget.get_by_text("Nothing is erased").wait_for()
+    with page.redraws(widget):
+        page.drag(widget.locator(".steerlab-canvas img"), (0.02, 0.52), (0.98, 0.52))
+    widget.get_by_text("over 96 erased pixels").wait_for()
+    with page.redraws(widget):
+        widget.get_by_label("Layers").select_option("1")
+    page.screenshot(widget, "08-inpainting")

@@ -63,7 +63,7 @@ def test_a_block_is_on_if_any_of_its_units_is():
 
 
 def exact_mean(net, v, missing):
-    """E[v | the known pixels], summed over every state of every layer, from the oracle's weights."""
+    """E[v | the known pixels], summed over every state of every layer, with the oracle."""
     shape, levels = v.shape, []
     for layer in net.layers_:
         theta = oracle.parameters(layer)
