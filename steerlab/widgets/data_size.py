@@ -48,7 +48,9 @@ class DataSizeExplorer(Explorer):
         self.name = choice("Model", list(models))
         self.images, self.filters = Picture("Training images"), Picture("Filters")
         self.chart = LineChart(
-            "Held-out log-likelihood", xlabel="log₂ of the training images", ylabel="nats per image"
+            "Held-out log-likelihood",
+            xlabel="log₂ N, for N training images",
+            ylabel="nats per image",
         )
         self.text = Readout()
         super().__init__(

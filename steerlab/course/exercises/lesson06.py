@@ -4,38 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
-from ...transforms import harmonic_basis, pixel_coordinates, rotation_matrix, rotations
+from ...transforms import harmonic_basis, pixel_coordinates, rotation_matrix
 from ..checking import exercise, expect
 
 
 @exercise("6.1")
-def turn_a_map(turn: Callable[..., Any]) -> None:
+def read_the_turn(find_turn: Callable[..., Any]) -> None:
     rng = np.random.default_rng(0)
-    for n_rotations, quarters in [(8, 1), (12, 3), (4, 2)]:
-        image, w = rng.normal(size=(7, 7)), rng.normal(size=9)
-        views = (rotations(3, n_rotations) @ w).reshape(-1, 3, 3)
-        before, want = (
-            np.array([ndimage.correlate(seen, view) for view in views])
-            for seen in (image, np.rot90(image, quarters))
-        )
-        steps, moved = quarters * n_rotations // 4, np.rot90(before, quarters, axes=(1, 2))
+    for n_rotations, steps in [(8, 1), (12, 7), (6, 0)]:
+        before = rng.dirichlet(np.ones(n_rotations + 1), size=5)[:, 1:]
+        before[0] = 0  # a unit that is off says nothing of the turn
+        after = np.roll(before, steps, axis=1) + 0.01 * rng.random(before.shape)
+        degrees = 360 * steps / n_rotations
         slips = {
-            "The places have moved, but each edge also points a new way: shift k too.": moved,
-            "The rotations have shifted, but the map must also turn with the image.": (
-                np.roll(before, steps, axis=0)
+            "That is the turn from after to before. Roll before, and compare it with after.": (
+                360 - degrees
             ),
-            "The shift goes the wrong way. What was at k is now at a larger k.": (
-                np.roll(moved, -steps, axis=0)
-            ),
-            "A quarter turn is K/4 steps of k, not one.": np.roll(moved, quarters, axis=0),
-            "The map turns clockwise. Give np.rot90 the axes in the order (rows, cols).": (
-                np.rot90(want, -2 * quarters, axes=(1, 2))
-            ),
+            "That is the number of steps. Each is 360 / K degrees.": steps,
+            "The turn is right. Now bring it into the range from 0 to 360.": degrees - 360,
         }
-        hint = "Not yet. Turn axes 1 and 2 with np.rot90, and shift axis 0 with np.roll."
-        expect(turn(before, quarters), want, slips, otherwise=hint)
+        hint = "Not yet. Roll along axis 1, and add up the squared differences of all the units."
+        expect(find_turn(before, after), degrees, slips, otherwise=hint)
 
 
 @exercise("6.2")

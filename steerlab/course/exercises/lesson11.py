@@ -25,6 +25,7 @@ def partition_on_paper(answer: Any) -> None:
     off, on = len(v), np.exp(np.log(3) + v @ [np.log(2), 0]).sum()
     slips = {
         "When the unit is off, r still takes K = 2 values: count that state twice.": off + 2 * on,
+        "That is the sum for one value of r. Add the other, both off and on.": off + on,
         "The unit can be on with either view. Add both.": 2 * off + on,
         "Each state in which the unit is on also has the factor exp(b).": 2 * off + 2 * on / 3,
         "You left out the states in which the unit is off.": 2 * on,

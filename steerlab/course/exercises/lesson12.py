@@ -42,12 +42,11 @@ def tiled_responses(in_tiles: Callable[..., Any]) -> None:
             max(seen, default=np.inf) <= tile + size - 1,
             "Give respond one tile at a time, at most tile + size − 1 pixels on a side.",
         )
+        seams = "There are seams. A tile of units needs size − 1 more rows and columns of pixels."
+        require(np.shape(got) == want.shape or max(seen) != tile, seams)
         if np.shape(got) == want.shape:
             wrong = ~np.isclose(got, want)
-            require(
-                not wrong[:tile, :tile].any() or wrong[0, 0],
-                "There are seams. A tile of units needs size − 1 more rows and columns of pixels.",
-            )
+            require(not wrong[:tile, :tile].any() or wrong[0, 0], seams)
             require(
                 not wrong[-1, -1] or wrong[0, 0],
                 "The last tiles are missing. They are smaller than the rest, but they count.",

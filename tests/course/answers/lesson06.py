@@ -1,9 +1,12 @@
 import numpy as np
 
 
-def turn_map(maps, quarters, steps=None):
-    steps = quarters * len(maps) // 4 if steps is None else steps
-    return np.array([np.rot90(maps[(k - steps) % len(maps)], quarters) for k in range(len(maps))])
+def best_shift(before, after):
+    return np.argmax([np.vdot(before, np.roll(after, -m, 1)) for m in range(before.shape[1])])
+
+
+def turn(before, after):
+    return best_shift(before, after) * 360 / before.shape[1]
 
 
 def rms(values):
@@ -19,7 +22,7 @@ def matrix(basis, orders, radians):
 
 
 RIGHT = {
-    "6.1": turn_map,
+    "6.1": turn,
     "6.2": lambda a, b: rms(a - b) / np.sqrt(2 * b.var(axis=0, ddof=1).mean()),
     "6.3": 5**0.5 / 4,
     "6.4": lambda even, odd, m, degrees: steer(even, odd, m * np.radians(degrees)),
@@ -27,11 +30,10 @@ RIGHT = {
 }
 WRONG = {
     "6.1": [
-        (lambda maps, q: turn_map(maps, q, 0), "shift k too"),
-        (lambda maps, q: np.roll(maps, q * len(maps) // 4, 0), "must also turn"),
-        (lambda maps, q: turn_map(maps, q, -q * len(maps) // 4), "wrong way"),
-        (lambda maps, q: turn_map(maps, q, q), "K/4"),
-        (lambda maps, q: turn_map(maps, -q, q * len(maps) // 4), "clockwise"),
+        (lambda before, after: turn(after, before), "from after to before"),
+        (best_shift, "number of steps"),
+        (lambda before, after: (turn(before, after) + 180) % 360 - 180, "from 0 to 360"),
+        (lambda before, after: turn(before[:1], after[:1]), "all the units"),
     ],
     "6.2": [
         (lambda a, b: rms(a - b), "distance alone"),

@@ -36,7 +36,14 @@ RIGHT = {
     "11.4": lambda F, v: np.log(expit(rises(F, v))).sum(),
 }
 WRONG = {
-    "11.1": [(40, "twice"), (26, "either view"), (20, "exp(b)"), (36, "left out"), (3.78, "log Z")],
+    "11.1": [
+        (40, "twice"),
+        (22, "one value of r"),
+        (26, "either view"),
+        (20, "exp(b)"),
+        (36, "left out"),
+        (3.78, "log Z"),
+    ],
     "11.2": [
         (lambda W, b, c: over_images(W, 0 * b, c), "hidden biases"),
         (lambda W, b, c: over_images(W, b, 0 * c), "visible biases"),

@@ -4,9 +4,9 @@ from scipy import stats
 import steerlab as sl
 
 
-def by_blocks(respond, image, size, tile):
+def by_blocks(respond, image, size, tile, overlap=True):
     tops, lefts = (range(0, length - size + 1, tile) for length in image.shape)
-    side = tile + size - 1
+    side = tile + overlap * (size - 1)
     return np.block([[respond(image[i : i + side, j : j + side]) for j in lefts] for i in tops])
 
 
@@ -45,6 +45,7 @@ WRONG = {
     "12.2": [
         (lambda respond, image, size, tile: respond(image), "one tile at a time"),
         (lambda respond, image, size, tile: pasted(respond, image, size, tile, 0), "seams"),
+        (lambda respond, image, size, tile: by_blocks(respond, image, size, tile, False), "seams"),
         (lambda r, image, size, tile: pasted(r, image, size, tile, size - 1, True), "last tiles"),
     ],
     "12.3": [
