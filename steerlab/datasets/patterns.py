@@ -151,7 +151,7 @@ def _checked(patterns: ArrayLike | None, n_rotations: int | None) -> np.ndarray:
     try:
         array = np.array(patterns, np.float32)
     except ValueError:
-        array = np.empty(0)
+        array = np.empty(0, np.float32)
     if array.ndim != 4 or array.shape[2] != array.shape[3] or not np.isin(array, (0, 1)).all():
         raise ValueError(
             "patterns must be a list of (K, size, size) arrays of 0 and 1, all of one shape. Make "

@@ -26,14 +26,14 @@ def two_layers(quick: bool, seed: int) -> SteerDBN:
     """One edge filter, and eight features that each see 22×22 pixels through it."""
     layers = [
         ConvSteerRBM(1, 8 if quick else 16),
-        ConvSteerRBM(8, filter_size=7, visible="oriented", n_iter=2 if quick else 16),
+        ConvSteerRBM(8, filter_size=7, visible="oriented", n_iter="auto" if quick else 16),
     ]
     return SteerDBN(layers, pool_size=2, random_state=seed).fit(photographs(whitened=True))
 
 
 def likeness(net: SteerDBN) -> float:
     """How nearly one of the top layer's kernels repeats another."""
-    machine = net.layers_[-1].machine()
+    machine = net.stack().machines[-1]
     kernels, margin = machine.components, machine.size - 1
     padded = np.pad(kernels, [(0, 0)] * 3 + [(margin, margin)] * 2)
     overlaps = machine.drive(padded).max(axis=(3, 4)) - machine.hidden_bias[:, None]

@@ -37,11 +37,12 @@ class Belief:
 
     def mean_field(self) -> Iterator[np.ndarray]:
         """Update every unit's probabilities from the others'. Yields each round's mean image."""
-        machines, p, image = self.machines, [], self.v
+        machines, image = self.machines, self.v
+        p: list[np.ndarray] = []
         for machine, pool in zip(self.stack.machines, self.stack.pool_sizes, strict=True):
             p.append(posterior_of(machine, blocks.pool(p[-1], pool) if p else image))
         means = [_mean(machine, each) for machine, each in zip(machines[:-1], p, strict=False)]
-        known = [~self.missing] + [np.True_] * self.top
+        known = [~self.missing] + [np.array(True)] * self.top
         trust = list(map(_trust, machines, means, known))
         while True:
             for i in reversed(range(self.top)):

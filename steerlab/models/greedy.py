@@ -66,18 +66,18 @@ class GreedyLearner(BaseEstimator):
         """Finish a `fit` on `X` that was stopped, interrupted or loaded from a checkpoint."""
         self._require_fitted()
         last = len(self.layers_) - 1
-        if last >= self.n_kept_ and self._train(last, X, vars(self), "resume", callbacks):
+        if last >= self.n_kept_ and self._train(last, X, self.__dict__, "resume", callbacks):
             return self
-        return self._grow(X, dict(vars(self)), "fit", callbacks)
+        return self._grow(X, dict(self.__dict__), "fit", callbacks)
 
     def partial_fit(self, X: Any, y: Any = None, *, callbacks: Callbacks = ()) -> Self:
         """Make one pass over `X` with each layer in turn, keeping what was learned before."""
         if not hasattr(self, "layers_"):
             return self._grow(X, self._plan(X), "partial_fit", callbacks)
         for i in range(self.n_kept_, len(self.layers_)):
-            if self._train(i, X, vars(self), "partial_fit", callbacks):
+            if self._train(i, X, self.__dict__, "partial_fit", callbacks):
                 return self
-        return self._grow(X, dict(vars(self)), "partial_fit", callbacks)
+        return self._grow(X, dict(self.__dict__), "partial_fit", callbacks)
 
     def save(self, path: str | PathLike) -> None:
         """Write the fitted net to one .npz file, which `steerlab.load` opens."""
@@ -116,7 +116,7 @@ class GreedyLearner(BaseEstimator):
             run = run | {"layers_": [*run["layers_"], deepcopy(layer)], "waiting_": waiting}
             if self._train(len(run["layers_"]) - 1, X, run, method, callbacks):
                 break
-        vars(self).update(run)
+        self.__dict__.update(run)
         return self
 
     def _train(self, i: int, X: Any, run: dict, method: str, callbacks: Callbacks) -> bool:
@@ -127,7 +127,7 @@ class GreedyLearner(BaseEstimator):
 
         def relay(_layer: Any, progress: Progress) -> bool:
             nonlocal stopped
-            vars(self).update(run)  # the layer joins the net with its first update
+            self.__dict__.update(run)  # the layer joins the net with its first update
             stopped = any([callback(self, progress) for callback in callbacks])
             return stopped
 

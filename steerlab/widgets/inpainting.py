@@ -13,7 +13,7 @@ from .explorer import Explorer
 from .views import Picture, Readout
 
 BRUSH_RADIUS = 1.5
-HOLE = (245, 180, 20)
+HOLE = np.array([245, 180, 20], np.uint8)
 WHITE = 4  # the value that is shown as white, in standard deviations of a whitened photograph
 
 
@@ -57,7 +57,7 @@ class InpaintingExplorer(Explorer):
         settings = {"layer": self.depth.value - 1, "n_steps": self.rounds.value}
         self.filled = self.net.inpaint(image[None], missing, **settings)[0]
         original = rgb.grey(image, -WHITE, WHITE)
-        self.canvas.show(np.where(missing[..., None], np.uint8(HOLE), original))
+        self.canvas.show(np.where(missing[..., None], HOLE, original))
         self.guess.show(rgb.grey(self.filled, -WHITE, WHITE))
         self.truth.show(original)
         if not missing.any():

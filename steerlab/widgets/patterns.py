@@ -35,7 +35,7 @@ class PatternExplorer(Explorer):
         self._drawing = threading.Lock()
         self.clutter = slider("Clutter", 0.0, 0.2, 0.02, step=0.01)
         self.dropout = slider("Dropout", 0.0, 0.5, 0.0, step=0.05)
-        self.number = slider("Image", 0, 20, 0)
+        self.number = slider("Image", 1, 20, 1)
         self.editors = [self._editor(i) for i in range(2)]
         self.kernels = Picture("Learned kernels", width=280)
         self.scene = Picture("A fresh image, with detections coloured by rotation", width=288)
@@ -50,7 +50,8 @@ class PatternExplorer(Explorer):
         if stroke.erase:
             self.patterns[which][:, stroke.mask()] = 0
         elif stroke.start:
-            unit = self.patterns[which, :, *stroke.cells[0]]
+            row, col = stroke.cells[0]
+            unit = self.patterns[which, :, row, col]
             unit[:] = np.append(not unit.any(), unit[:-1])
 
     def train(self) -> None:
