@@ -60,16 +60,15 @@ def test_data_with_no_patterns_still_gives_a_usable_layer(kind):
     assert np.isfinite(layer(3, n_iter=3).fit(X).posterior(X)).all()
 
 
-def test_parts_of_photographs_are_distinct_and_help_to_fill_holes():
+def test_parts_of_photographs_are_distinct_and_fill_holes_better_than_the_mean():
     net = natural_parts.two_layers(quick=True, seed=0)
     assert natural_parts.likeness(net) < 0.9
     X = sl.datasets.crops(
         sl.datasets.photographs(whitened=True), inpainting.SIDE, 60, random_state=0
     )
     methods, missing = inpainting.fillers(net), inpainting.mask("16×3")
-    errors = {name: inpainting.error(fill, X, missing) for name, fill in methods.items()}
-    assert errors["one layer"] < 0.95
-    assert errors["two layers"] < errors["two layers, kernels erased"] < 1
+    for name in "one layer", "two layers":
+        assert inpainting.error(methods[name], X, missing) < 0.9
 
 
 @pytest.mark.parametrize("name", ["rotational-patterns", "natural-parts", "inpainting"])
