@@ -8,24 +8,21 @@ from numba import prange
 
 from .compiling import Array, kernel, plain, run, share_of, threaded
 from .products import product
-from .sparse import SparseRows, compress, sum_rows
-from .vector import LANES, load, store
+from .sparse import SparseRows, sum_rows
+from .tiles import aligned
+from .vector import LANES, load, load_like, repeat_64, store, transpose
 
-BLOCK = 4  # pixels whose weights stay in cache while every image visits them
+SPAN = 64
 STRETCH = 16  # pixels that are turned before each product
 
 
-def sum_chosen_views(views: Array, state: Array, orders: Array | None = None) -> Array:
-    """(n, pixels): the sum of views[:, k, j] over the units j that are on in state k.
+def sum_chosen_views(views: Array, state: Array, n_sectors: int = 1) -> Array:
+    """(n · sectors, pixels): the sum of views[:, k, j] over the units j that are on in state k.
 
-    With `orders` (see `Sharing`), `views` are those of the first sector.
+    States beyond the K of `views` count as k again, in the sample's row for a later sector.
     """
-    n_pixels, _, n_units = views.shape
-    orders = np.arange(n_pixels, dtype=np.uint32)[None] if orders is None else orders
-    on = compress(state + np.float32(1))  # off becomes 0, and state k becomes k + 1
-    out = np.empty((len(state), n_pixels), np.float32)
-    arguments = plain(views).reshape(n_pixels, -1), n_units, orders, *on, out
-    run(_chosen, _chosen_threads, 4 * n_units * out.size, *arguments)
+    out = np.empty((len(state) * n_sectors, len(views)), np.float32)
+    run(_chosen, _chosen_threads, state.size * len(views), plain(views), plain(state), out)
     return out
 
 
@@ -44,35 +41,38 @@ def turned_products(turns: SparseRows, which: Array, s: Array, v: Array, h: Arra
 
 
 @kernel
-def _chosen(
-    share: int, shares: int, views: Array, n_units: int, orders: Array,
-    start: Array, stop: Array, unit: Array, state: Array, out: Array,
-) -> None:  # fmt: skip
-    (n_pixels, width), n_sectors = views.shape, len(orders)
-    column, sector = np.empty(len(unit), np.uint32), np.empty(len(unit), np.uint32)
-    for i in range(len(out)):
-        for j in range(start[i], stop[i]):
-            sector[j], column[j] = divmod((int(state[j]) - 1) * n_units + unit[j], width)
-    # Visit together the pixels that turn into each other, since they read the same weights.
-    pixels, done, count = np.empty(n_pixels + BLOCK, np.intp), np.zeros(n_pixels, np.bool_), 0
-    for p in range(n_pixels):
-        for q in range(n_sectors):
-            pixels[count], count = orders[q, p], count + (not done[orders[q, p]])
-            done[orders[q, p]] = True
-    pixels[n_pixels:] = pixels[0]
-    weights, rows = views.reshape(-1), np.empty((n_sectors, BLOCK), np.uintp)
-    for block in share_of(-(-n_pixels // BLOCK), share, shares):
-        p0, p1, p2, p3 = pixels[block * BLOCK : (block + 1) * BLOCK]
-        for q in range(n_sectors):
-            for m in range(BLOCK):
-                rows[q, m] = orders[-q, pixels[block * BLOCK + m]] * width
-        for i in range(len(out)):
-            s0 = s1 = s2 = s3 = np.float32(0)
-            for j in range(start[i], stop[i]):
-                c, q = column[np.uintp(j)], sector[np.uintp(j)]
-                s0, s1 = s0 + weights[rows[q, 0] + c], s1 + weights[rows[q, 1] + c]
-                s2, s3 = s2 + weights[rows[q, 2] + c], s3 + weights[rows[q, 3] + c]
-            out[i, p0], out[i, p1], out[i, p2], out[i, p3] = s0, s1, s2, s3
+def _chosen(share: int, shares: int, views: Array, state: Array, out: Array) -> None:
+    n_pixels, n_states, n_units = views.shape
+    width, n_sectors = n_states * n_units, len(out) // len(state)
+    column, bounds = np.empty(state.size + 1, np.uint32), np.zeros(len(out) + 1, np.intp)
+    for row in range(len(out)):
+        states, end = state[row // n_sectors], np.uintp(bounds[row])
+        for j in range(n_units):
+            k = np.int32(states[j]) - row % n_sectors * n_states
+            column[end] = k * n_units + j
+            end += np.uintp((k >= 0) & (k < n_states))
+        bounds[row + 1] = end
+    needed = np.zeros(-(-width // LANES), np.bool_)
+    for at in range(bounds[-1]):
+        needed[column[at] // LANES] = True
+
+    # Transpose the weights of SPAN pixels at a time, so that each view is a row to add.
+    panel, square = aligned(len(needed) * LANES * SPAN), aligned(LANES * LANES)
+    vectors = share_of(-(-n_pixels // LANES), share, shares)
+    stop = min(vectors.stop * LANES, n_pixels)
+    for first in range(vectors.start * LANES, stop, SPAN):
+        for top in range(first, min(first + SPAN, stop), LANES):
+            for left in range(0, width, LANES):
+                if needed[left // LANES]:
+                    for p in range(LANES):
+                        at = min(top + p, n_pixels - 1) * width + left
+                        store(square, p * LANES, load(views, at, width - left), LANES)
+                    transpose(square, 0, panel, left * SPAN + top - first, SPAN)
+        for row in range(len(out)):
+            total = repeat_64(0)
+            for at in range(bounds[row], bounds[row + 1]):
+                total = total + load_like(panel, column[np.uintp(at)] * SPAN, SPAN, total)
+            store(out, row * n_pixels + first, total, stop - first)
 
 
 @kernel

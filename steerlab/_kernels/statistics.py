@@ -60,17 +60,25 @@ def reordered(v: Array, orders: Array) -> Array:
     out = np.empty((len(v) * len(orders), v.shape[1]), np.float32)
     for i in range(len(out)):
         row, sample, order = out[i], v[i // len(orders)], orders[i % len(orders)]
-        for j in range(len(row)):
-            row[j] = sample[order[j]]
+        if i % len(orders):
+            for j in range(len(row)):
+                row[j] = sample[order[j]]
+        else:  # the first order changes nothing
+            for j in range(len(row)):
+                row[j] = sample[j]
     return out
 
 
 @kernel
-def transposed(a: Array) -> Array:
-    """A copy of ``a.T`` in C order."""
-    out = np.empty(a.shape[::-1], np.float32)
-    for top in range(0, len(a), LANES):
-        for j in range(len(out)):
-            for i in range(top, min(top + LANES, len(a))):
-                out[j, np.uintp(i)] = a[np.uintp(i), j]
+def reordered_sum(rows: Array, orders: Array) -> Array:
+    """The transpose of `reordered`: put each sample's rows back in order, and add them."""
+    out = np.empty((len(rows) // len(orders), rows.shape[1]), np.float32)
+    for i in range(len(out)):
+        total, own = out[i], rows[i * len(orders)]
+        for j in range(len(total)):
+            total[j] = own[j]  # the first order changes nothing
+        for q in range(1, len(orders)):
+            row, order = rows[i * len(orders) + q], orders[q]
+            for j in range(len(total)):
+                total[order[j]] += row[j]
     return out

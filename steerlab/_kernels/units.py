@@ -39,7 +39,7 @@ def steerable_units(
     total = on + off
     scale = 1 / total
     # Lay the weights end to end, off first, and count how many a random point lies beyond.
-    point, end, state = uniform(key, unit) * total, off, repeat(OFF)
+    point, end, state = total if key == NO_SAMPLE else uniform(key, unit) * total, off, repeat(OFF)
     for k in range(n_states):
         weight = load(drive, at + k * step, count)
         state = state + (end < point)

@@ -125,9 +125,9 @@ from_bits = _conversion(FLOATS, BITS, lambda builder, x: builder.bitcast(x, FLOA
 sqrt = _conversion(FLOATS, FLOATS, lambda builder, x: _call(builder, "llvm.sqrt.v16f32", x.type, x))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), vector.llvm.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), vector.llvm.as_pointer())
 
 
 def _whole_or_part(builder: Any, count: Any, vector: VectorType) -> Any:
@@ -147,7 +147,7 @@ def _masked(builder: Any, verb: str, count: Any, vector: VectorType) -> tuple[st
 
 def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = signature.return_type
-    source = _address(context, builder, signature, values, vector)
+    source = _address(context, builder, signature.args[0], *values[:2], vector)
     result = cgutils.alloca_once(builder, vector.llvm)
     with _whole_or_part(builder, values[2], vector) as (whole, part):
         with whole:
@@ -176,7 +176,7 @@ def store(typing: Any, array: Any, at: Any, vector: Any, count: Any) -> Any:
     """Write the first `count` lanes at flat index `at` of a C-ordered float32 array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target = _address(context, builder, signature, values, vector)
+        target = _address(context, builder, signature.args[0], *values[:2], vector)
         with _whole_or_part(builder, values[3], vector) as (whole, part):
             with whole:
                 builder.store(values[2], target, align=4)
@@ -185,3 +185,23 @@ def store(typing: Any, array: Any, at: Any, vector: Any, count: Any) -> Any:
                 _call(builder, name, ir.VoidType(), values[2], target, _INT(4), mask)
 
     return types.none(array, types.intp, vector, types.intp), lower
+
+
+@_intrinsic
+def transpose(typing: Any, array: Any, at: Any, out: Any, out_at: Any, out_step: Any) -> Any:
+    """Write the transpose of LANES vectors, one after another from `at`, as rows of `out`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        source = _address(context, builder, signature.args[0], *values[:2], FLOATS)
+        rows = [builder.load(builder.gep(source, [_INT(i)]), align=4) for i in range(LANES)]
+        zipped = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
+        halves = BITS.llvm(zipped[:LANES]), BITS.llvm(zipped[LANES:])
+        for _ in range(4):  # four perfect shuffles of 256 numbers swap row and column
+            pairs = zip(rows[: LANES // 2], rows[LANES // 2 :], strict=True)
+            rows = [builder.shuffle_vector(*pair, half) for pair in pairs for half in halves]
+        for i, row in enumerate(rows):
+            place = builder.add(values[3], builder.mul(values[4], values[4].type(i)))
+            target = _address(context, builder, signature.args[2], values[2], place, FLOATS)
+            builder.store(row, target, align=4)
+
+    return types.none(array, types.intp, out, types.intp, types.intp), lower

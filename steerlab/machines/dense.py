@@ -8,8 +8,8 @@ import numpy as np
 from .._kernels.compiling import plain
 from .._kernels.dense import sum_chosen_views
 from .._kernels.products import matmul
-from .._kernels.statistics import add_phase, reordered, transposed
-from .._kernels.units import OFF, activate
+from .._kernels.statistics import add_phase, reordered, reordered_sum
+from .._kernels.units import activate
 from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
 from .visible import Visible
@@ -48,10 +48,9 @@ class DenseMachine(Machine):
         return Hidden(on, outcome, posterior=drive)
 
     def field(self, state: np.ndarray) -> np.ndarray:
-        if self.sharing.n_states > 1:
-            return sum_chosen_views(self._sector, state, self.sharing.orders)
-        h = np.not_equal(state.T, OFF, out=np.empty(state.T.shape, np.float32))
-        return transposed(plain(matmul(self._sector[:, 0], h)))
+        if (orders := self.sharing.orders) is None:
+            return sum_chosen_views(self._sector, state)
+        return reordered_sum(sum_chosen_views(self._sector, state, len(orders)), orders)
 
     def _statistics(self, phases: tuple[Phase, ...]) -> tuple[Any, np.ndarray, np.ndarray]:
         v, h, visible, hidden = stack_phases(phases)
