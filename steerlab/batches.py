@@ -79,8 +79,11 @@ class Moments(NamedTuple):
 
     mean: np.ndarray
     variance: np.ndarray
-    low: float
-    high: float
+
+    @property
+    def blank(self) -> bool:
+        """Whether every value is the same."""
+        return not (self.variance.any() or np.ptp(self.mean))
 
 
 class TrainingSet(ABC):
@@ -117,9 +120,8 @@ class TrainingSet(ABC):
 
     def _survey(self, pieces: Iterable[np.ndarray]) -> Moments:
         """The moments of checked data that comes in pieces of shape (n, groups, values)."""
-        count, low, high = 0, np.inf, -np.inf
+        count = 0
         for piece in pieces:
-            low, high = min(low, float(piece.min())), max(high, float(piece.max()))
             if not count:  # measure from the first value, or a large mean would swallow a variance
                 origin, totals = piece[0, :, 0].astype(np.float64), np.zeros((3, piece.shape[1]))
             places = count + piece.shape[2] * np.arange(len(piece))
@@ -129,7 +131,7 @@ class TrainingSet(ABC):
         variance = np.maximum(squares / count - (sums / count) ** 2, 0)
         # Rounded, so that how the data was cut into pieces leaves no trace in the model.
         mean = _rounded(origin + sums / count, np.sqrt(variance))
-        return Moments(mean, _rounded(variance, variance), low, high)
+        return Moments(mean, _rounded(variance, variance))
 
 
 class Rows(TrainingSet):

@@ -36,7 +36,7 @@ class Guard:
 
     def __exit__(self, kind: type | None, *_: object) -> None:
         if kind is not None:  # an update may be half done; from here the run resumes exactly
-            vars(self.model).update(vars(self.recent))
+            self.model.__dict__.update(vars(self.recent))
 
     def verify(self, v: np.ndarray, lenient: bool = False) -> bool:
         """Remember the parameters if they are sound on the batch `v`, and otherwise raise.
@@ -80,7 +80,7 @@ class Guard:
 def _snapshot(model: BoltzmannMachine) -> BoltzmannMachine:
     """The model as it is now, sharing only what training does not change."""
     kept = object.__new__(type(model))
-    vars(kept).update(vars(model), training_state_=deepcopy(model.training_state_))
+    kept.__dict__.update(vars(model), training_state_=deepcopy(model.training_state_))
     kept.history_ = {name: copy(values) for name, values in model.history_.items()}
     for name in model.PARAMETERS:
         setattr(kept, name, np.copy(getattr(model, name), order="K"))

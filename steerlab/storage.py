@@ -56,7 +56,7 @@ def load(path: str | PathLike) -> Any:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 # NumPy trusts each array's header, so test the checksums before it reads one.
-                if DESCRIPTION in archive and (entry := archive.zip.testzip()):
+                if DESCRIPTION in archive and archive.zip and (entry := archive.zip.testzip()):
                     raise ValueError(f"wrong checksum of {entry}")
                 arrays = dict(archive) if DESCRIPTION in archive else {}
         except MemoryError:
@@ -126,7 +126,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     """A JSON value for `value`; the arrays in it move to `arrays`."""
     if isinstance(value, BaseEstimator):
         name = type(value).__name__
-        if _model_classes().get(name) is not type(value):
+        if type(value) not in _model_classes().values():
             raise TypeError(f"Only steerlab's own models can be saved, not {name}. Use pickle.")
         fitted = {key: item for key, item in vars(value).items() if key.endswith("_")}
         parts = {"settings": value.get_params(deep=False), "fitted": fitted}

@@ -94,6 +94,17 @@ def warn_if_raw(images: np.ndarray) -> None:
         )
 
 
+def warn_if_faint(mean: float, variance: float) -> None:
+    """Warn of grey levels that vary far less than binary units with their mean would."""
+    if variance < 0.05 * mean * (1 - mean):
+        warnings.warn(
+            f"These images are too faint for binary units: their grey levels spread by only "
+            f"{variance**0.5:.2g} about {mean:.2g}, so the filters would learn noise. Threshold "
+            "them, or pass each through sl.datasets.whiten and use visible='gaussian'.",
+            stacklevel=2,
+        )
+
+
 def square_side(n_pixels: int) -> int:
     """The side of a flattened square image."""
     if isqrt(n_pixels) ** 2 != n_pixels:

@@ -147,7 +147,7 @@ def _masked(builder: Any, verb: str, count: Any, vector: VectorType) -> tuple[st
 
 def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = signature.return_type
-    source = _address(context, builder, signature.args[0], *values[:2], vector)
+    source = _address(context, builder, signature.args[0], values[0], values[1], vector)
     result = cgutils.alloca_once(builder, vector.llvm)
     with _whole_or_part(builder, values[2], vector) as (whole, part):
         with whole:
@@ -176,7 +176,7 @@ def store(typing: Any, array: Any, at: Any, vector: Any, count: Any) -> Any:
     """Write the first `count` lanes at flat index `at` of a C-ordered float32 array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target = _address(context, builder, signature.args[0], *values[:2], vector)
+        target = _address(context, builder, signature.args[0], values[0], values[1], vector)
         with _whole_or_part(builder, values[3], vector) as (whole, part):
             with whole:
                 builder.store(values[2], target, align=4)
@@ -192,7 +192,7 @@ def transpose(typing: Any, array: Any, at: Any, out: Any, out_at: Any, out_step:
     """Write the transpose of LANES vectors, one after another from `at`, as rows of `out`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        source = _address(context, builder, signature.args[0], *values[:2], FLOATS)
+        source = _address(context, builder, signature.args[0], values[0], values[1], FLOATS)
         rows = [builder.load(builder.gep(source, [_INT(i)]), align=4) for i in range(LANES)]
         zipped = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
         halves = BITS.llvm(zipped[:LANES]), BITS.llvm(zipped[LANES:])

@@ -2,7 +2,7 @@
 
 The models are `ConvSteerRBM` with its defaults. With ``--data`` they learn from Olshausen and
 Field's IMAGES.mat, as in the paper, and otherwise from the photographs of scikit-image. The region
-that is shown is cut from an image that they have not seen. An animation shows the one plane at work.
+that is shown is cut from an image that they have not seen. An animation shows one plane at work.
 """
 
 from collections.abc import Sequence

@@ -7,14 +7,14 @@ from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from ..batches import Crops, Samples, TrainingSet
 from ..machines.base import Hidden
 from ..machines.convolutional import ConvMachine
 from ..machines.sharing import Sharing, oriented_sharing
-from ..validation import require_choice, require_count, require_whitened, warn_if_raw
-from . import parts, seeding, shaping
+from ..validation import require_choice, require_count, require_whitened, warn_if_faint, warn_if_raw
+from .recipes import CentredFilters, PartsFromData, Recipe
 from .steerable import Steerable
 
 
@@ -87,7 +87,7 @@ class ConvSteerRBM(Steerable):
             require_count("crop_size", self.crop_size, least=self.filter_size)
         for name in "hold_border", "shape_filters":
             require_choice(name, getattr(self, name), ("auto", True, False))
-        if (self._shaped or self._seeded) and self.filter_size < 3:
+        if _chosen(self.shape_filters, auto=False) and self.filter_size < 3:
             raise ValueError("shape_filters=True needs a filter_size of 3 or more.")
         if self.visible == "oriented" and self.transformations is not None:
             raise ValueError("transformations apply to a first layer, not to visible='oriented'.")
@@ -157,8 +157,12 @@ class ConvSteerRBM(Steerable):
         auto = max(24 if self.visible == "oriented" else 48, 4 * self.filter_size)
         size = auto if self.crop_size == "auto" else int(self.crop_size)
         data = Crops(samples, self._check, self.batch_size, size)
-        if self.visible == "gaussian" and data.moments.low < data.moments.high:
+        if data.moments.blank:
+            return data
+        if self.visible == "gaussian":
             require_whitened(data.preview(64, np.random.default_rng(0)))
+        elif self.visible == "binary":
+            warn_if_faint(data.moments.mean[0], data.moments.variance[0])
         return data
 
     def _initialise(self, data: TrainingSet, rng: np.random.Generator) -> None:
@@ -169,90 +173,46 @@ class ConvSteerRBM(Steerable):
         self.intercept_visible_ = bias.astype(np.float32)
         if self.visible == "oriented":
             self.baseline_ = self.intercept_visible_.copy()
-        if self._seeded:
-            sizes = self.n_components, self.filter_size
-            seeds = seeding.seed(data, *sizes, self._sharing, self._target(), rng)
-            self.components_, self.intercept_hidden_, self.seed_activity_ = seeds
-            return
-        filters = 0.01 * rng.standard_normal((self.n_components, prod(self.filter_shape_)))
-        if self._shaped:
-            filters = self._trim(filters * shaping.window(self.filter_size))
-            filters /= np.linalg.norm(filters, axis=1, keepdims=True)
-        self.components_ = self._trim(filters).reshape(-1, *self.filter_shape_)
-        self.intercept_hidden_ = np.full(self.n_components, logit(self._activity()), np.float32)
+        self._recipe.start(data, rng)
 
-    def _activity(self) -> float:
-        """How often a unit is expected to be on."""
-        return float(self.seed_activity_.mean()) if self._seeded else self._target()
-
-    def _target(self) -> float:
-        return (self.sparsity or 0.1) / self.n_components
+    @property
+    def _recipe(self) -> Recipe:
+        if self.visible == "oriented":
+            return (
+                PartsFromData if _chosen(self.shape_filters, self.filter_size >= 3) else Recipe
+            )(self)
+        auto = self.visible == "gaussian" and self.filter_size >= 5
+        return (CentredFilters if _chosen(self.shape_filters, auto) else Recipe)(self)
 
     def _auto_rate(self, data: TrainingSet, rng: np.random.Generator) -> float:
-        if self._shaped and self.sampler != "cd":
-            return 0.01  # persistent chains lag behind fast filters, which then grow without end
-        return 0.2 if self._shaped else 0.1
+        return self._recipe.rate()
 
     def _auto_epochs(self, n_batches: int) -> int:
-        return -(-(400 if self._seeded else 800) // n_batches)
+        return -(-self._recipe.n_updates // n_batches)
 
     def _sparsity(self) -> tuple[float | None, float]:
-        target = None if self._seeded else self.sparsity and self._activity()
-        return target, self.sparsity_cost
+        return self._recipe.sparsity_target(), self.sparsity_cost
 
     def _direction(self, gradient: dict, v: np.ndarray, hidden: Hidden) -> dict:
         """Per unit that is on, so that the step does not depend on image size or sparsity."""
-        active = self._activity() * hidden.on[0, 0].size
+        active = self._recipe.activity() * hidden.on[0, 0].size
         filters = gradient["components_"].reshape(self.n_components, -1) / active
         # A batch of unusually strong contrast must not throw a filter far.
         longest, length = self.filter_size / 3, np.linalg.norm(filters, axis=1, keepdims=True)
         filters *= longest / np.maximum(length, longest)
-        if self._shaped:
-            filters -= shaping.penalty_slope(
-                self._rows(), self._sharing, self.training_state_.updates
-            )
         biases = gradient["intercept_hidden_"] / active
-        if self._seeded:
-            biases += parts.activity_slope(hidden.on.mean(axis=(0, 2, 3)), self.seed_activity_)
-        pixels = prod(v.shape[-2:])
-        if self._seeded:
-            pixels *= expit(self.baseline_)
-        return {
-            "components_": filters.reshape(self.components_.shape),
-            "intercept_hidden_": biases,
-            "intercept_visible_": gradient["intercept_visible_"] * self.sigma_**2 / pixels,
-        }
+        visible = gradient["intercept_visible_"] * self.sigma_**2 / prod(v.shape[-2:])
+        self._recipe.steer(filters, biases, visible, hidden.on)
+        directions = filters.reshape(self.components_.shape), biases, visible
+        return dict(zip(self.PARAMETERS, directions, strict=True))
 
     def _constrain(self, rate: float) -> None:
-        if self._seeded:
-            self.components_[...] = parts.constrained(self.components_, rate)
-        if self._shaped:
-            moved = shaping.toward_centre(self._rows(), rate)
-            trimmed = self._trim(np.vstack([moved, np.ones(moved.shape[1])]))
-            filters = shaping.balanced(trimmed[:-1], flat=trimmed[-1])
-            self.components_[...] = filters.reshape(self.components_.shape)
-
-    @property
-    def _shaped(self) -> bool:
-        auto = self.visible == "gaussian" and self.filter_size >= 5
-        return self.visible != "oriented" and self._chosen(self.shape_filters, auto)
-
-    @property
-    def _seeded(self) -> bool:
-        auto = self.filter_size >= 3
-        return self.visible == "oriented" and self._chosen(self.shape_filters, auto)
-
-    @staticmethod
-    def _chosen(setting: bool | str, auto: bool) -> bool:
-        return auto if setting == "auto" else bool(setting)
-
-    def _rows(self) -> np.ndarray:
-        return self.components_.reshape(self.n_components, -1)
+        self._recipe.constrain(rate)
 
     def _hold(self, fantasy: np.ndarray, v: np.ndarray) -> np.ndarray:
         margin, side = self.filter_size - 1, min(v.shape[-2:])
         auto = self.visible != "binary" and side >= 3 * margin
-        if not self._chosen(self.hold_border, auto) or not margin:
+        if not _chosen(self.hold_border, auto) or not margin:
             return fantasy
         if side <= 2 * margin:
             raise ValueError("hold_border=True would hold every pixel of images this small.")
@@ -260,3 +220,7 @@ class ConvSteerRBM(Steerable):
         held = v.copy()
         held[inside] = fantasy[inside]
         return held
+
+
+def _chosen(setting: bool | str, auto: bool) -> bool:
+    return auto if setting == "auto" else bool(setting)

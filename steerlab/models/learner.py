@@ -165,9 +165,9 @@ class Learner(BaseEstimator, ABC):
         samples = self._samples(X)
         self._adopt_shape(samples.shape)
         data = self._training_set(X, samples, first=True)
-        if data.moments.low == data.moments.high:
+        if data.moments.blank:
             raise ValueError(
-                f"Every value in the data is {data.moments.low:g}: the images are blank, so "
+                f"Every value in the data is {data.moments.mean[0]:g}: the images are blank, so "
                 "there is nothing to learn. Check how they were loaded or thresholded."
             )
         seed = int(np.random.default_rng(self.random_state).integers(2**63))

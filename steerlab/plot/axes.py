@@ -38,12 +38,14 @@ def own_axes(ax: Axes | None, size: tuple[float, float] = (3.2, 3.2)) -> Axes:
 def polar_axes(ax: Axes | None) -> Axes:
     """Polar axes; ordinary ones are replaced, so that a row of `panels` can mix the two."""
     ax = own_axes(ax)
-    if ax.name == "polar":
-        return ax
-    figure, place = ax.figure, ax.get_subplotspec() or ax.get_position().bounds
-    ax.remove()
-    add: Any = figure.add_axes if isinstance(place, tuple) else figure.add_subplot
-    return add(place, projection="polar")
+    if ax.name != "polar":
+        figure, place = ax.figure, ax.get_subplotspec() or ax.get_position().bounds
+        ax.remove()
+        add: Any = figure.add_axes if isinstance(place, tuple) else figure.add_subplot
+        ax = own_axes(add(place, projection="polar"))
+    ax.set_axisbelow(False)  # or wedges would hide the numbers on the rings
+    ax.grid(alpha=0.4)
+    return ax
 
 
 def set_title(ax: Axes, title: str | None) -> None:

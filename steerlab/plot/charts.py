@@ -85,7 +85,6 @@ def polar_posterior(
     ax.bar(np.radians(degrees), values, width, color=colours, edgecolor="0.2", linewidth=0.6)
     ax.set(xticks=np.radians([0, 90, 180, 270]), ylim=(0, limit or rgb.symmetric_limit(values)))
     ax.yaxis.set_major_locator(MaxNLocator(2, prune="lower"))
-    ax.set_axisbelow(True)
     ax.tick_params(labelsize=8)
     set_title(ax, title)
     return ax

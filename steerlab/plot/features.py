@@ -26,7 +26,6 @@ def rose(result: Any, *, ax: Axes | None = None, title: str | None = None) -> Ax
     ax.yaxis.set_major_locator(MaxNLocator(2, prune="lower"))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.set(rlabel_position=result.peak + 70)
-    ax.set_axisbelow(True)
     ax.tick_params(labelsize=8)
     set_title(ax, title or f"Lines run mostly at {round(result.peak) % 180}°")
     return ax

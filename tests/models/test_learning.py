@@ -126,3 +126,10 @@ def test_a_callback_sees_every_update_and_can_stop_the_run(shapes):
 def test_the_progress_bar(shapes, capsys, verbose):
     sl.RBM(4, n_iter=5, verbose=verbose).fit(shapes)
     assert ("15/15" in capsys.readouterr().err) == verbose
+
+
+def test_persistent_chains_learn_a_convolutional_filter_at_the_default_rate():
+    images = [sl.datasets.photograph("camera", whitened=True)]
+    model = sl.ConvSteerRBM(1, 8, sampler="pcd", random_state=1).fit(images)
+    assert 0.5 < np.linalg.norm(model.components_) < 4
+    assert model.history_["reconstruction_error"][-1] < model.history_["reconstruction_error"][0]

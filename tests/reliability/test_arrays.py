@@ -93,6 +93,13 @@ def test_a_photograph_is_accepted_whitened_and_refused_raw(name):
             model.fit(X)
 
 
+def test_binary_units_warn_of_a_faint_micrograph_but_not_of_digits():
+    model = sl.ConvSteerRBM(1, 4, visible="binary", n_iter=0)
+    with pytest.warns(UserWarning, match="too faint for binary units"):
+        model.fit([0.4 + 0.2 * sl.datasets.photograph("gravel")])
+    model.fit(sl.datasets.digits()[0][:20])
+
+
 def test_a_model_of_whitened_images_warns_of_raw_ones():
     model, X = build("ConvSteerRBM")
     with pytest.warns(UserWarning, match="not whitened"):
