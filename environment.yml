@@ -11,16 +11,16 @@ dependencies:
   - joblib>=1.4
   - jupyter_client>=8.6
   - jupyterlab>=4.2
+  - llvmlite>=0.44
   - matplotlib-base>=3.9
   - nbformat>=5.10
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.2
   - pillow>=11
   - pooch>=1.8
   - scikit-image>=0.25
   - scikit-learn>=1.6
   - scipy>=1.14
-  - threadpoolctl>=3.5
   - tifffile>=2024.8.30
   - tqdm>=4.66
   - pip
