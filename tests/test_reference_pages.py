@@ -30,5 +30,5 @@ def test_experiments_exist():
 
 
 def test_every_numbered_equation_has_a_lesson_and_a_library_name():
-    rows = re.findall(r"^\| (\d+) \|.*\| \[Lesson \d+\].*\| `sl\.", read("equations"), re.M)
+    rows = re.findall(r"^\| \*\*(\d+)\.\*\*.*\| \[Lesson \d+\].*\| `sl\.", read("equations"), re.M)
     assert list(map(int, rows)) == [*range(1, 9), *range(1, 6)]
