@@ -52,7 +52,7 @@ class DominantExplorer(Explorer):
         self.features.show(after)
         ideal = (start + self.angle.value * n_bins / 360) % n_bins
         self.verdict.show(
-            f"Unturned, the digit is in bin {start}, so ideally it is now in bin {ideal:.1f}.\n"
+            f"Unturned, the digit is in bin {start}, so ideally it is now in bin {ideal:.3g}.\n"
             f"The features differ from the unturned digit's by {np.abs(after - before).mean():.2f} "
             "on average."
         )

@@ -18,7 +18,7 @@ def field_of_view(answer: Any) -> None:
         "Each block holds two units across.": image_side(1, [9, 7, 3], [1, 1, 1]),
         "A row of u units with filters of n sees u + n − 1, not u + n.": 35,
     }
-    hint = "Work downward from the three blocks that the unit sees."
+    hint = "Its 3 blocks hold 6 units. A row of u units with kernels of n sees u + n − 1 places."
     expect(answer, image_side(1, [9, 7, 3], [1, 2, 2]), slips, otherwise=hint)
 
 
@@ -30,6 +30,9 @@ def pooling(pool_block: Callable) -> None:
             "A sum can pass 1. Find the chance that all are off.": block.sum(axis=(1, 2)),
             "That is the mean, but one unit that is on is enough.": block.mean(axis=(1, 2)),
             "Sum a unit's rotations before the product.": 1 - np.prod(1 - block, axis=(1, 2)),
+            "Those are the shares. Multiply them by the chance that the block is on.": (
+                block.sum(axis=(1, 2)) / block.sum()
+            ),
         }
         expect(pool_block(block), blocks.pool(block[None, None], size).ravel(), slips)
 

@@ -31,7 +31,11 @@ RIGHT = {
 }
 WRONG = {
     "8.1": [(22, "second-layer"), (17, "two units"), ((6 + 7) * 2 + 9, "u + n − 1")],
-    "8.2": [(lambda b: b.sum((1, 2)), "pass 1"), (lambda b: b.mean((1, 2)), "the mean")],
+    "8.2": [
+        (lambda b: b.sum((1, 2)), "pass 1"),
+        (lambda b: b.mean((1, 2)), "the mean"),
+        (lambda b: b.sum((1, 2)) / b.sum(), "the shares"),
+    ],
     "8.3": [
         (lambda e, d, known, tau: evidence(e, d, known | True, tau), "missing pixels"),
         (lambda e, d, known, tau: d @ (e * known) / tau**2, "Subtract half"),
