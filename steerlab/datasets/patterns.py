@@ -48,6 +48,11 @@ def turn_pattern(pattern: np.ndarray, k: int) -> np.ndarray:
 
     An input that leaves the square, or meets another, is lost. Quarter turns lose none.
     """
+    if not np.isin(pattern, (0, 1)).all() or pattern.sum(axis=0).max() > 1:
+        raise ValueError(
+            "A pattern is all 0 and 1, with at most one orientation on at a place. "
+            "A model's views() turns its kernels."
+        )
     n_rotations, size, _ = pattern.shape
     quarters, rest = divmod(360 * k / n_rotations, 90)
     centre, cos, sin = (size - 1) / 2, special.cosdg(rest), special.sindg(rest)

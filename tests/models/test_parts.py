@@ -38,6 +38,8 @@ def test_every_instance_lies_where_the_generator_says():
     assert np.array_equal(rebuilt, data.images)
     right_pointing_right, top_pointing_up = pattern([(2, 4, 0)], 8), pattern([(0, 2, 2)], 8)
     assert np.array_equal(turn_pattern(right_pointing_right, 2), top_pointing_up)
+    with pytest.raises(ValueError, match="all 0 and 1"):
+        turn_pattern(0.5 * right_pointing_right, 2)
 
 
 def test_scores_notice_a_missing_pattern():
