@@ -126,7 +126,7 @@ def sparsity_emphasis(on: np.ndarray, target: float | None, cost: float) -> np.n
     """The factor on each unit's data statistics that adds the sparsity penalty's gradient.
 
     The penalty is `cost` times the cross-entropy between `target` and q, the mean activity of a
-    unit or plane. Its slope is (target − q) / q(1 − q), and ∂p(on)/∂driveₖ = pₖ · (1 − p(on)).
+    unit or plane. Its slope is (q − target) / q(1 − q), and ∂p(on)/∂driveₖ = pₖ · (1 − p(on)).
     """
     if target is None:
         return 1.0

@@ -1,4 +1,4 @@
-"""Rotational patterns in clutter, as a first layer might report them (Kivinen and Williams, 4).
+"""Rotational patterns in clutter, as a layer might report them (Kivinen and Williams, figure 2).
 
 A pattern is a (K, size, size) array with a 1 for each of its *inputs*: a place and an orientation.
 """

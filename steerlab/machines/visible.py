@@ -55,7 +55,7 @@ class Binary(Visible):
 
 
 class Gaussian(Visible):
-    """Real pixels, with energy (v² − 2av) / 2σ² (Kivinen and Williams, eq. 2)."""
+    """Real pixels, with energy (v² − 2cv) / 2σ² (Kivinen and Williams, eq. 2)."""
 
     def energy(self, v: np.ndarray) -> np.ndarray:
         return total(v * (v.astype(np.float64) - 2 * self.bias)) / (2 * self.sigma**2)

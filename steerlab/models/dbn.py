@@ -27,7 +27,7 @@ STEPS = {"mean-field": 8, "gibbs": 100}
 
 @dataclass(repr=False, eq=False)
 class SteerDBN(ShownWithFilters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, GreedyLearner):
-    """The rotation- and translation-equivariant deep belief net of Kivinen and Williams (2.3).
+    """The rotation-equivariant deep belief net of Kivinen and Williams (section 2.3).
 
     When K is a multiple of 4, ``posterior(rot90(X))`` is ``rot90(roll(posterior(X), K // 4,
     axis=2))`` in every layer, with any pooling and at any image size. Wherever a method takes

@@ -20,7 +20,7 @@ from .steerable import Steerable
 class RBM(DenseModel):
     """A restricted Boltzmann machine, which can stand in for scikit-learn's `BernoulliRBM`.
 
-    E(v, h) = −a·v − Σⱼ hⱼ (bⱼ + v·wⱼ) for binary visible units. It is the steerable model with
+    E(v, h) = −c·v − Σⱼ hⱼ (bⱼ + v·wⱼ) for binary visible units. It is the steerable model with
     K = 1. `components_` is (units, pixels). See `Learner` for the other settings.
 
     Parameters
@@ -90,7 +90,7 @@ class SteerRBM(Steerable, RBM):
     """The rotation-equivariant RBM of Kivinen and Williams (eq. 2), for square images.
 
     Each hidden unit is off, or on with one of K rotations r of its filter:
-    E(v, h, r) = Σᵢ (vᵢ² − 2aᵢvᵢ)/2σ² − Σⱼ hⱼ (bⱼ + ⟨v, R⁽ʳʲ⁾wⱼ⟩/σ).
+    E(v, h, r) = Σᵢ (vᵢ² − 2cᵢvᵢ)/2σ² − Σⱼ hⱼ (bⱼ + ⟨v, R⁽ʳʲ⁾wⱼ⟩/σ).
 
     Turning the image by 360m/K degrees moves `posterior[..., k]` to k + m: exactly for quarter
     turns, and up to interpolation otherwise. See `Steerable` and `Learner` for the settings.

@@ -47,7 +47,7 @@ class Learner(BaseEstimator, ABC):
         Where the model's own samples come from: chains that start at the data, persistent
         chains, or persistent chains at `n_temperatures` temperatures.
     n_gibbs_steps : int
-        Steps of those chains for each update: the k of CD-k.
+        Steps of those chains for each update: the t of CD-t.
     n_temperatures : int
     sigma : float or "auto"
         Noise of Gaussian units. "auto" is the data's standard deviation.
@@ -61,7 +61,7 @@ class Learner(BaseEstimator, ABC):
     Attributes
     ----------
     components_, intercept_hidden_, intercept_visible_ : ndarray
-        The canonical filters w, hidden biases b and visible biases a.
+        The canonical filters w, hidden biases b and visible biases c.
     sigma_, learning_rate_ : float
     history_ : dict of lists
         "reconstruction_error" (mean squared) and "activity" (mean p(h = 1)) of each epoch.
