@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 
 from steerlab.datasets import ImageFolder, crops, read_image, read_stack, whiten
 
@@ -135,7 +135,8 @@ class TestDeepTiff:
     @pytest.mark.parametrize("samples", [GREY, GREY * np.uint16(257), GREY / np.float32(255)])
     def test_min_is_white(self, samples, byteorder, lzw):
         file = tiff(samples, photometric="miniswhite", byteorder=byteorder, lzw=lzw)
-        if lzw and byteorder == ">" and samples.dtype == np.uint16:  # neither decoder has this
+        known = (b"MM", 0, (1,), 1, (16,), ()) in TiffImagePlugin.OPEN_INFO  # to recent Pillow
+        if lzw and byteorder == ">" and samples.dtype == np.uint16 and not known:
             with pytest.raises(ValueError, match="uncompressed TIFF"):
                 read_image(file)
         else:

@@ -42,7 +42,7 @@ def test_a_dense_model(k, size, interpolation):
 @pytest.mark.parametrize("visible", ["binary", "oriented"])
 def test_a_convolutional_model(k, size, visible):
     rng = np.random.default_rng(k)
-    X = rng.random((2, *((2, k) if visible == "oriented" else ()), 13, 17)) / k
+    X = rng.random((2, 2, k, 13, 17)) / k if visible == "oriented" else rng.random((2, 13, 17))
     model = sl.ConvSteerRBM(3, k, filter_size=size, visible=visible, shape_filters=False)
     model = randomised(model, X, rng)
     patches = sliding_window_view(X.reshape(2, -1, 13, 17), (size, size), axis=(2, 3))
