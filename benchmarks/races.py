@@ -96,9 +96,9 @@ def _rbms_epoch(data, units, batch, rate):
 
 
 def steer_epoch(kind, units, k, batch, visible="binary"):
-    n = 16 * batch
+    n = min(2048, 64 * batch)
     X = digits(n) if visible == "binary" else crops(n, 17).reshape(n, -1)
-    model = warmed(getattr(sl, kind)(units, k, batch_size=batch, visible=visible), X, epochs=6)
+    model = warmed(getattr(sl, kind)(units, k, batch_size=batch, visible=visible), X)
     data, work = tensor(X), 5 * X.size * units * k
     if kind == "ERIRBM":
         peer, s = plain_torch.ERI(model), torch.tensor(model.orientations(X))
@@ -112,10 +112,11 @@ def steer_epoch(kind, units, k, batch, visible="binary"):
     return Race(epoch_of(model, X), {"PyTorch": lambda: peer.epoch(data)}, work)
 
 
-def _conv(planes, k, size, n, upper):
+def _conv(planes, k, size, n, upper=False, shaped=False):
     X = edge_maps(n, size, k) if upper else crops(n, size)
     settings = {"visible": "oriented", "filter_size": 5} if upper else {}
-    model = warmed(sl.ConvSteerRBM(planes, k, **settings), X, epochs=4)
+    model = sl.ConvSteerRBM(planes, k, crop_size=size, shape_filters=shaped, **settings)
+    model = warmed(model, X, epochs=4)
     peer, data = plain_torch.Conv(model), tensor(X).view(n, -1, size, size)
     agree(model.posterior(X[:2]), peer.posterior(data[:2]))
     return (
@@ -127,11 +128,11 @@ def _conv(planes, k, size, n, upper):
     )
 
 
-def conv_epoch(planes, k, size=48, upper=False):
+def conv_epoch(planes, k, size=48, upper=False, shaped=False):
     from learnergy.models.gaussian import GaussianConvRBM
 
     n = 256 if planes < 8 else 64
-    model, X, peer, data, work = _conv(planes, k, size, n, upper)
+    model, X, peer, data, work = _conv(planes, k, size, n, upper, shaped)
     peers = {"PyTorch": lambda: peer.epoch(data)}
     if not upper:
         logging.disable(logging.INFO)
@@ -150,7 +151,7 @@ def _dense(kind, n):
 
 def inference(kind, method, n, size=201):
     convolutional = kind == "ConvSteerRBM"
-    model, X, peer, data, work = _conv(3, 16, size, n, False) if convolutional else _dense(kind, n)
+    model, X, peer, data, work = _conv(3, 16, size, n) if convolutional else _dense(kind, n)
     steps = (10,) if method == "gibbs" else ()
     return Race(
         lambda: getattr(model, method)(X, *steps),

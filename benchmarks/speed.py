@@ -31,6 +31,8 @@ def rows():
     for planes, k, size in (1, 16, 48), (3, 6, 37), (8, 12, 48), (4, 32, 45), (32, 18, 48):
         name = f"ConvSteerRBM epoch, {planes} planes, K={k}, {size} px"
         yield name, 5, partial(races.conv_epoch, planes, k, size)
+    name = "ConvSteerRBM epoch, 1 planes, K=16, 48 px, only steerlab shaping its filters"
+    yield name, 5, partial(races.conv_epoch, 1, 16, shaped=True)
     for planes, k, size in (1, 8, 40), (8, 16, 33), (32, 6, 40):
         name = f"Upper layer epoch, {planes} planes, K={k}, {size} px"
         yield name, 5, partial(races.conv_epoch, planes, k, size, upper=True)

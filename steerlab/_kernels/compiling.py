@@ -12,7 +12,7 @@ import numpy as np
 
 Array = np.ndarray
 
-# Below this many multiply-adds, waking a second thread costs more than it saves.
+# Below this much work, about 20 µs, waking a second thread costs more than it saves.
 WORTH_SHARING = 400_000
 THREADS: int = vars(numba.config)["NUMBA_NUM_THREADS"]
 
@@ -35,7 +35,10 @@ def kernel(function: Callable, **options: Any) -> Any:
 
 
 def threaded(function: Callable) -> Any:
-    """Compile a `prange` loop that hands each thread its share of a kernel."""
+    """Compile a `prange` loop that hands each thread its share of a kernel.
+
+    The loop must pass `np.intp(share)`, or the kernel is compiled again for an unsigned one.
+    """
     return kernel(function, parallel=True)
 
 

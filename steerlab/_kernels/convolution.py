@@ -157,4 +157,4 @@ def _gather_patches(
 @threaded
 def _up_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _up(share, shares, *arguments)
+        _up(np.intp(share), shares, *arguments)

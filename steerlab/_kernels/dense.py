@@ -1,4 +1,4 @@
-"""The products of a dense model in which a unit, or an image, picks one of K weight matrices.
+"""The downward pass of a dense model: the sum of the views of the units that are on.
 
 Weights are laid out as (pixels, K, units).
 """
@@ -7,13 +7,10 @@ import numpy as np
 from numba import prange
 
 from .compiling import Array, kernel, plain, run, share_of, threaded
-from .products import product
-from .sparse import SparseRows, sum_rows
 from .tiles import aligned
 from .vector import LANES, load, load_like, repeat_64, store, transpose
 
 SPAN = 64
-STRETCH = 16  # pixels that are turned before each product
 
 
 def sum_chosen_views(views: Array, state: Array, n_sectors: int = 1) -> Array:
@@ -23,20 +20,6 @@ def sum_chosen_views(views: Array, state: Array, n_sectors: int = 1) -> Array:
     """
     out = np.empty((len(state) * n_sectors, len(views)), np.float32)
     run(_chosen, _chosen_threads, state.size * len(views), plain(views), plain(state), out)
-    return out
-
-
-def turned_products(turns: SparseRows, which: Array, s: Array, v: Array, h: Array) -> Array:
-    """(pixels, S, units): for each t, the sum of (turn which[t, s[i]] of v[i]) ⊗ h[i].
-
-    `turns` has the rows (pixel, turn). An image whose entry in `which` is −1 is left out. If
-    `which` has rows for only the first half of the matrices, the rest are their half turns.
-    """
-    order = np.argsort(s, kind="stable")  # so that images that turn alike lie side by side
-    bounds = np.searchsorted(s[order], np.arange(which.shape[1] + 1))
-    out = np.empty((v.shape[1], which.shape[1], h.shape[1]), np.float32)
-    arguments = *turns, plain(which, np.int32), bounds, plain(v[order].T), h[order], out
-    run(_turned, _turned_threads, out.size * len(v), *arguments)
     return out
 
 
@@ -75,46 +58,7 @@ def _chosen(share: int, shares: int, views: Array, state: Array, out: Array) -> 
             store(out, row * n_pixels + first, total, stop - first)
 
 
-@kernel
-def _turned(
-    share: int, shares: int, start: Array, stop: Array, index: Array, value: Array,
-    which: Array, bounds: Array, images: Array, hidden: Array, out: Array,
-) -> None:  # fmt: skip
-    (n_pixels, n_matrices, width), n, n_own = out.shape, len(hidden), len(which)
-    n_turns = len(start) // n_pixels
-    turned = np.zeros((n_turns + 2) * n + LANES, np.float32)  # starts with turn −1, all zero
-    seen = np.empty(STRETCH * n_own * n + LANES, np.float32)  # by each matrix, in each image
-    sums = np.empty((STRETCH * n_own, width), np.float32)
-    pixels, no_bias = share_of(n_pixels, share, shares), np.empty((0, 0), np.float32)
-    for first in range(pixels.start, pixels.stop, STRETCH):
-        count = min(STRETCH, pixels.stop - first)
-        for p in range(count):
-            for turn in range(n_turns):
-                row = (first + p) * n_turns + turn
-                sum_rows(index, value, start[row], stop[row], images, turned, (turn + 1) * n)
-            for t in range(n_own):
-                for s in range(n_matrices):  # each copy overruns, into what the next one writes
-                    for i in range(bounds[s], bounds[s + 1], LANES):
-                        brightness = load(turned, (which[t, s] + 1) * n + i, LANES)
-                        store(seen, (p * n_own + t) * n + i, brightness, LANES)
-        part, length = sums[: count * n_own], n_own * width
-        zero, one = np.intp(0), np.intp(1)  # literals would compile `product` a second time
-        product(zero, one, seen[: len(part) * n], n, one, hidden, no_bias, 1.0, 0.0, part)
-        for p in range(count):
-            for half in range(n_matrices // n_own):
-                pixel = n_pixels - 1 - (first + p) if half else first + p
-                at = pixel * n_matrices * width + half * length
-                for j in range(0, length, LANES):
-                    store(out, at + j, load(part, p * length + j, length - j), length - j)
-
-
 @threaded
 def _chosen_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _chosen(share, shares, *arguments)
-
-
-@threaded
-def _turned_threads(shares: int, arguments: tuple) -> None:
-    for share in prange(shares):
-        _turned(share, shares, *arguments)
+        _chosen(np.intp(share), shares, *arguments)

@@ -77,4 +77,4 @@ def _histograms(
 @threaded
 def _histograms_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _histograms(share, shares, *arguments)
+        _histograms(np.intp(share), shares, *arguments)

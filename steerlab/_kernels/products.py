@@ -4,8 +4,6 @@ They stand in for BLAS, whose threads would fight numba's for the cores and whos
 depend on the number of threads.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numba import prange
 
@@ -35,18 +33,7 @@ def multiply(
     The rows of `bias` repeat down the result.
     """
     arguments = *strided(a), plain(b), plain(bias), scale, keep, out
-    run(product, _product_threads, a.size * max(b.shape[1], LANES), *arguments)
-
-
-@dataclass
-class Pairs:
-    """``h.T @ v``, not yet multiplied out: an update can add it straight to the weights."""
-
-    v: Array
-    h: Array
-
-    def __array__(self, dtype: object = None, copy: object = None) -> Array:
-        return matmul(self.v.T, self.h).T
+    run(product, _product_threads, a.size * max(b.shape[1], LANES) // 8, *arguments)
 
 
 def strided(a: Array) -> tuple[Array, int, int]:

@@ -85,10 +85,10 @@ def _compress(
 @threaded
 def _sparse_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _sparse(share, shares, *arguments)
+        _sparse(np.intp(share), shares, *arguments)
 
 
 @threaded
 def _compress_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _compress(share, shares, *arguments)
+        _compress(np.intp(share), shares, *arguments)

@@ -72,10 +72,10 @@ def _collect(
 @threaded
 def _stamp_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _stamp(share, shares, *arguments)
+        _stamp(np.intp(share), shares, *arguments)
 
 
 @threaded
 def _collect_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _collect(share, shares, *arguments)
+        _collect(np.intp(share), shares, *arguments)

@@ -1,7 +1,5 @@
 """Single passes over data that NumPy would make several of."""
 
-import numpy as np
-
 from .compiling import Array, any_order, kernel
 from .vector import LANES, load, store
 
@@ -52,33 +50,3 @@ def add_phase(
                     h = h * load(emphasis, i * units + j, count)
                 store(all_h, (first + i) * n_states * units + at, h, count)
                 store(sum_h, at, load(sum_h, at, count) + h, count)
-
-
-@kernel
-def reordered(v: Array, orders: Array) -> Array:
-    """``v[:, orders]``, with one row for each sample and order."""
-    out = np.empty((len(v) * len(orders), v.shape[1]), np.float32)
-    for i in range(len(out)):
-        row, sample, order = out[i], v[i // len(orders)], orders[i % len(orders)]
-        if i % len(orders):
-            for j in range(len(row)):
-                row[j] = sample[order[j]]
-        else:  # the first order changes nothing
-            for j in range(len(row)):
-                row[j] = sample[j]
-    return out
-
-
-@kernel
-def reordered_sum(rows: Array, orders: Array) -> Array:
-    """The transpose of `reordered`: put each sample's rows back in order, and add them."""
-    out = np.empty((len(rows) // len(orders), rows.shape[1]), np.float32)
-    for i in range(len(out)):
-        total, own = out[i], rows[i * len(orders)]
-        for j in range(len(total)):
-            total[j] = own[j]  # the first order changes nothing
-        for q in range(1, len(orders)):
-            row, order = rows[i * len(orders) + q], orders[q]
-            for j in range(len(total)):
-                total[order[j]] += row[j]
-    return out

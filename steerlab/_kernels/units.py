@@ -99,10 +99,10 @@ def _sample(share: int, shares: int, given: Array, sigma: float, key: int, out: 
 @threaded
 def _activate_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _activate(share, shares, *arguments)
+        _activate(np.intp(share), shares, *arguments)
 
 
 @threaded
 def _sample_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _sample(share, shares, *arguments)
+        _sample(np.intp(share), shares, *arguments)

@@ -1,26 +1,80 @@
 """The momentum step, in one pass over memory."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
 import numpy as np
 from numba import prange
 
-from .compiling import Array, kernel, plain, run, share_of, threaded
-from .products import Pairs, multiply
+from .compiling import Array, inlined, kernel, plain, run, share_of, threaded
+from .products import matmul, multiply
 from .vector import LANES, load, maximum, store
 
 
+class Unevaluated(ABC):
+    """A gradient that can move the weights without being stored. `np.asarray` works it out."""
+
+    @abstractmethod
+    def evaluate(self) -> Array: ...
+
+    @abstractmethod
+    def move(
+        self, value: Array, velocity: Array, rate: float, momentum: float, decay: float
+    ) -> None:
+        """As `momentum_step`."""
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        return self.evaluate()
+
+
+@dataclass
+class Pairs(Unevaluated):
+    """``h.T @ v``."""
+
+    v: Array
+    h: Array
+
+    def evaluate(self) -> Array:
+        return matmul(self.v.T, self.h).T
+
+    def move(
+        self, value: Array, velocity: Array, rate: float, momentum: float, decay: float
+    ) -> None:
+        if momentum:
+            momentum_step(value, velocity, self.evaluate(), rate, momentum, decay)
+        else:  # no velocity is carried over
+            multiply(self.v.T, self.h, value.T, scale=rate, keep=1.0 - rate * decay)
+
+
 def momentum_step(
-    value: Array, velocity: Array, gradient: Array | Pairs,
+    value: Array, velocity: Array, gradient: Array | Unevaluated,
     rate: float, momentum: float, decay: float,
 ) -> None:  # fmt: skip
     """velocity ← momentum · velocity + rate · (gradient − decay · value); value += velocity.
 
     `value` and `velocity` must be float32 in Fortran order; they are changed in place.
     """
-    if isinstance(gradient, Pairs) and not momentum:  # then no velocity is carried over
-        multiply(gradient.v.T, gradient.h, value.T, scale=rate, keep=1.0 - rate * decay)
-        return
-    arrays = value.ravel("F"), velocity.ravel("F"), plain(np.asarray(gradient).ravel("F"))
-    run(_step, _step_threads, 8 * value.size, *arrays, float(rate), float(momentum), float(decay))
+    settings = float(rate), float(momentum), float(decay)
+    if isinstance(gradient, np.ndarray):
+        arrays = value.ravel("F"), velocity.ravel("F"), plain(gradient.ravel("F"))
+        run(_step, _step_threads, 8 * value.size, *arrays, *settings)
+    else:
+        gradient.move(value, velocity, *settings)
+
+
+@inlined
+def step(
+    value: Array, velocity: Array, at: int, gradient: Array, gradient_at: int, length: int,
+    rate: float, momentum: float, decay: float,
+) -> None:  # fmt: skip
+    """`momentum_step` for `length` numbers from the given flat indices."""
+    for j in range(0, length, LANES):
+        count = length - j
+        w, slope = load(value, at + j, count), load(gradient, gradient_at + j, count)
+        v = momentum * load(velocity, at + j, count) + rate * (slope - decay * w)
+        v = v * (1e-20 < maximum(v, 0 - v))  # noqa: SIM300  (left to fade, it becomes a slow denormal)
+        store(velocity, at + j, v, count)
+        store(value, at + j, w + v, count)
 
 
 @kernel
@@ -28,17 +82,11 @@ def _step(
     share: int, shares: int, value: Array, velocity: Array, gradient: Array,
     rate: float, momentum: float, decay: float,
 ) -> None:  # fmt: skip
-    for vector in share_of(-(-len(value) // LANES), share, shares):
-        at = vector * LANES
-        count = len(value) - at
-        w = load(value, at, count)
-        v = momentum * load(velocity, at, count) + rate * (load(gradient, at, count) - decay * w)
-        v = v * (1e-20 < maximum(v, 0 - v))  # noqa: SIM300  (left to fade, it becomes a slow denormal)
-        store(velocity, at, v, count)
-        store(value, at, w + v, count)
+    own = share_of(len(value), share, shares)
+    step(value, velocity, own.start, gradient, own.start, len(own), rate, momentum, decay)
 
 
 @threaded
 def _step_threads(shares: int, arguments: tuple) -> None:
     for share in prange(shares):
-        _step(share, shares, *arguments)
+        _step(np.intp(share), shares, *arguments)

@@ -2,13 +2,15 @@
 
 from functools import lru_cache
 from math import gcd
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._kernels.dense import sum_chosen_views, turned_products
+from .._kernels.dense import sum_chosen_views
 from .._kernels.products import matmul
 from .._kernels.sparse import SparseRows, compress
+from .._kernels.turned import TurnedPairs
 from .._kernels.units import OFF, activate
 from ..transforms import sparse_rotation
 from .base import Hidden, Machine, Phase, kernel_key
@@ -62,7 +64,7 @@ class ChosenMachine(Machine):
         s = self._orientations(state)[:, None].astype(np.float32)
         return sum_chosen_views(self.views, np.where(state == OFF, np.float32(OFF), s))
 
-    def _statistics(self, phases: tuple[Phase, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _statistics(self, phases: tuple[Phase, ...]) -> tuple[Any, np.ndarray, np.ndarray]:
         n_pixels, n_matrices, _ = self.views.shape
         v, h, visible, _ = stack_phases(phases)
         s = np.concatenate([self._orientations(phase.v) for phase in phases])
@@ -70,14 +72,14 @@ class ChosenMachine(Machine):
         steps = (matrices[:, None] - matrices) % n_matrices
         own = (matrices[:, None] == s).astype(np.float32)
         if self.turns is None:
-            pairs = turned_products(_no_turn(n_pixels), (steps == 0) - 1, s, v, h)
+            pairs = TurnedPairs(_no_turn(n_pixels), (steps == 0) - 1, s, v, h)
         else:  # turning each image by φt − φs turns the gradient that it contributes
             first_half = steps[: n_matrices // gcd(n_matrices, 2)]
-            pairs = turned_products(self.turns.forward, first_half, s, v, h)
+            pairs = TurnedPairs(self.turns.forward, first_half, s, v, h)
         if self.visible.bias.ndim > 1:  # each matrix has a visible bias of its own
             weight = np.concatenate([np.full(len(phase.v), phase.weight) for phase in phases])
             visible = matmul(own * weight, v)
-        return pairs.T, matmul(own, h).T, visible
+        return pairs, matmul(own, h).T, visible
 
     def _orientations(self, samples: np.ndarray) -> np.ndarray:
         if len(self.orientation) not in (1, len(samples)):

@@ -65,15 +65,15 @@ class ConvMachine(Machine):
         hidden, visible = np.zeros(planes), np.zeros(len(self.visible.bias))
         for v, (on, state, posterior), weight, emphasis in phases:
             images, taps = v.reshape(_channels(v.shape)), self._taps(v.shape)
-            factor = np.broadcast_to(np.float32(weight) * emphasis, on.shape)
+            factor = np.multiply(weight, emphasis, out=np.empty_like(on))
             if posterior is None:
                 # Sampled states have the posterior as their mean, and nearly all of them are off.
                 patches += stamps.sum_patches(images, taps, state, factor, n_states)
             else:  # as if every state were a plane of its own, always on
                 weights = (posterior * factor[:, :, None]).reshape(_channels(posterior.shape))
                 patches += stamps.sum_patches(images, taps, np.zeros_like(weights), weights, 1)
-            hidden += (factor * on).sum(axis=(2, 3)).sum(axis=0)
-            visible += weight * v.reshape(len(v), len(visible), -1).sum(axis=2).sum(axis=0)
+            hidden += np.einsum("npij,npij->p", factor, on)
+            visible += weight * np.einsum("npi->p", v.reshape(len(v), len(visible), -1))
         by_view = np.zeros_like(self.views)
         by_view[self.sharing.support] = patches.reshape(planes, n_states, -1).T
         return self.sharing.pull_back(by_view).T.reshape(self.components.shape), hidden, visible

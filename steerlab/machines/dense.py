@@ -8,7 +8,8 @@ import numpy as np
 from .._kernels.compiling import plain
 from .._kernels.dense import sum_chosen_views
 from .._kernels.products import matmul
-from .._kernels.statistics import add_phase, reordered, reordered_sum
+from .._kernels.sectors import reordered, reordered_sum
+from .._kernels.statistics import add_phase
 from .._kernels.units import activate
 from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
@@ -60,7 +61,7 @@ class DenseMachine(Machine):
 
     def _turned_back(self, v: np.ndarray) -> np.ndarray:
         """Q rows an image, one from each sector: reading fewer views saves more than this costs."""
-        return v if self.sharing.orders is None else reordered(plain(v), self.sharing.orders)
+        return v if self.sharing.orders is None else reordered(v, self.sharing.orders)
 
 
 def stack_phases(phases: tuple[Phase, ...]) -> tuple[np.ndarray, ...]:

@@ -7,8 +7,9 @@ from math import gcd
 import numpy as np
 from scipy import sparse
 
-from .._kernels.products import Pairs, matmul
+from .._kernels.products import matmul
 from .._kernels.sparse import SparseRows
+from .._kernels.update import Pairs
 from ..transforms import sparse_rotations
 
 DENSE_ABOVE = 0.3  # share of non-zeros beyond which a list of them no longer pays
@@ -41,6 +42,11 @@ class Sharing:
     def sector(self) -> "Sharing":
         """The first sector's views, which are all that is needed if the images turn instead."""
         return self if self.orders is None else Sharing(self._first_matrices)
+
+    @cached_property
+    def upright(self) -> "Sharing":
+        """The first view alone."""
+        return Sharing(self._first_matrices[:1])
 
     @cached_property
     def opposite(self) -> np.ndarray:

@@ -31,11 +31,13 @@ class BoltzmannMachine(
 
     def drive(self, X: Any) -> np.ndarray:
         """aₖ = b + ⟨v, R⁽ᵏ⁾w⟩/σ, by states."""
-        return self._map(X, lambda machine, v: machine.drive(v))
+        return self._map(X, lambda machine, v: machine.drive(v), by_states=True)
 
     def posterior(self, X: Any) -> np.ndarray:
         """p(h = 1, r = k | v) = exp(aₖ) / (K + Σ exp(a)), by states."""
-        return self._map(X, lambda machine, v: machine.infer(v, posterior=True).posterior)
+        return self._map(
+            X, lambda machine, v: machine.infer(v, posterior=True).posterior, by_states=True
+        )
 
     def transform(self, X: Any) -> np.ndarray:
         """(n, features) for a classifier: p(h = 1 | v), unless the model has a `pooling`."""
@@ -113,18 +115,21 @@ class BoltzmannMachine(
         gradient = machine.gradient(*phases, sigma=self.visible == "gaussian")
         return {name: np.asarray(value) for name, value in gradient.items()}
 
-    def _map(self, X: Any, function: Callable, like_input: bool = False) -> np.ndarray:
+    def _map(
+        self, X: Any, function: Callable, like_input: bool = False, by_states: bool = False
+    ) -> np.ndarray:
         """Apply ``function(machine, v)`` to `X`, a cache-sized chunk at a time."""
         machine, samples = self.machine(), self._samples(X)
         self._check_shape(X, samples.shape)
         out = None
-        for rows in self._chunks(samples):
+        for rows in self._chunks(samples, by_states):
             v = self._prepare(self._check(samples[rows]))
             part = function(self._machine_for(v, machine), v)
             if len(part) == len(samples):
-                out = np.ascontiguousarray(part)
+                out = part
                 break
-            out = np.empty((len(samples), *part.shape[1:]), part.dtype) if out is None else out
+            if out is None:  # laid out like the part, which makes the copies cheap
+                out = np.empty_like(part, shape=(len(samples), *part.shape[1:]))
             if part.shape[1:] != out.shape[1:]:
                 raise ValueError("The images differ in size. Pass them one at a time.")
             out[rows] = part
@@ -194,7 +199,8 @@ class BoltzmannMachine(
     def _check_shape(self, X: Any, shape: tuple[int, ...]) -> None: ...
 
     @abstractmethod
-    def _chunks(self, samples: Any) -> Any: ...
+    def _chunks(self, samples: Any, by_states: bool) -> Any:
+        """Slices of the samples, for work whose result is `by_states` or smaller."""
 
     @property
     def _n_features_out(self) -> int:

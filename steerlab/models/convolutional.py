@@ -150,7 +150,9 @@ class ConvSteerRBM(Steerable):
             warn_if_raw(v)
         return v
 
-    def _chunks(self, samples: Samples) -> Iterator[slice]:
+    def _chunks(self, samples: Samples, by_states: bool) -> Iterator[slice]:
+        if by_states and not samples.lazy:  # the result dwarfs all else, so write it only once
+            return iter([slice(0, len(samples))])
         return samples.slices(self.n_components * prod(samples.shape[-2:]))
 
     def _training_set(self, X: Any, samples: Samples, first: bool) -> TrainingSet:

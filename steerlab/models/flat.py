@@ -69,7 +69,7 @@ class DenseModel(BoltzmannMachine):
     def _check(self, v: np.ndarray) -> np.ndarray:
         return super()._check(v).reshape(len(v), -1)
 
-    def _chunks(self, samples: Samples) -> Iterator[slice]:
+    def _chunks(self, samples: Samples, by_states: bool) -> Iterator[slice]:
         return samples.slices(self.n_components * self.n_rotations_, least=64)
 
     def _as_images(self, v: np.ndarray) -> np.ndarray:

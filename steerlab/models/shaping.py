@@ -5,6 +5,7 @@ And once one plane has found the edges, it is content to leave the others as fai
 Filters here are rows of a (planes, size²) array.
 """
 
+from functools import lru_cache
 from math import isqrt
 
 import numpy as np
@@ -18,17 +19,19 @@ ASYMMETRY_COST = 2.0
 FREE_UPDATES = 200  # the cost of asymmetry sets in slowly, so that the data chooses even or odd
 CENTRING_SPEED = 10.0  # pixels moved for each pixel off centre, at a learning rate of 1
 
+_coordinates = lru_cache(pixel_coordinates)  # asked for at every update
+
 
 def window(size: int) -> np.ndarray:
     """A bell, so that filters start out with their weight near the centre."""
-    x, y = pixel_coordinates(size)
+    x, y = _coordinates(size)
     return np.exp(-(x * x + y * y) / (2 * (size / 5) ** 2))
 
 
 def penalty_slope(filters: np.ndarray, sharing: Sharing, updates: int) -> np.ndarray:
     """Which way the filters become more spread to the rim, more lopsided, or more like a view."""
     size = isqrt(filters.shape[1])
-    x, y = pixel_coordinates(size)
+    x, y = _coordinates(size)
     rim = (x * x + y * y) / (size / 2) ** 2
     unit = filters / _norms(filters)
     views = sharing.views(unit.T).reshape(size * size, -1)
@@ -44,7 +47,7 @@ def penalty_slope(filters: np.ndarray, sharing: Sharing, updates: int) -> np.nda
 def toward_centre(filters: np.ndarray, rate: float) -> np.ndarray:
     """Slide each filter a fraction of a pixel, bringing the centroid of w² to the centre."""
     size = isqrt(filters.shape[1])
-    x, y = pixel_coordinates(size)
+    x, y = _coordinates(size)
     share = (filters / _norms(filters)) ** 2
     padded = np.zeros((len(filters), size + 2, size + 2), np.float32)
     padded[:, 1:-1, 1:-1] = filters.reshape(-1, size, size)

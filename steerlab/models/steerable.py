@@ -78,7 +78,7 @@ class Steerable(BoltzmannMachine):
         filters = np.asarray(filters, np.float32)
         if self.transformations_ is not None:
             return filters
-        return self._sharing.views(filters.T)[:, 0].T
+        return self._sharing.upright.views(filters.T)[:, 0].T
 
     def _features(self, machine: Machine, v: np.ndarray) -> np.ndarray:
         require_choice("pooling", self.pooling, POOLINGS)
