@@ -17,7 +17,6 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx-ma
 root_doc = "docs/index"
 include_patterns = ["docs/*.md", "tutorials/*.ipynb"]
 exclude_patterns = [".*", "docs/_build"]
-suppress_warnings = ["toc.not_readable"]  # index.md only orders the pages that exist
 
 nb_execution_mode = "off"  # the tests run the lessons and compare with these stored outputs
 nb_merge_streams = True
