@@ -6,6 +6,12 @@ import pytest
 from PIL import Image
 
 
+def open_example(notebook, name):
+    code = (Path(__file__).parents[1] / f"widgets/examples/{name}.py").read_text(encoding="utf-8")
+    page = notebook(code=[code, "example()  # the explorer"]).run()
+    return page, page.widget("the explorer")
+
+
 def test_the_helpers_notice_an_error_in_a_callback_and_piled_up_output(notebook, tmp_path):
     code = """
 import ipywidgets
@@ -235,9 +241,7 @@ def test_07_patterns(notebook):
 
 
 def test_08_inpainting(notebook):
-    code = (Path(__file__).parents[1] / "widgets/examples/inpainting.py").read_text()
-    page = notebook(code=[code, "example()  # the explorer"]).run()
-    widget = page.widget("the explorer")
+    page, widget = open_example(notebook, "inpainting")
     widget.get_by_role("button", name="Restore all").click()
     widget.get_by_text("Nothing is erased").wait_for()
     with page.redraws(widget):
@@ -246,3 +250,23 @@ def test_08_inpainting(notebook):
     with page.redraws(widget):
         widget.get_by_label("Layers").select_option("1")
     page.screenshot(widget, "08-inpainting")
+
+
+def test_06_equivariance(notebook):
+    page, widget = open_example(notebook, "equivariance")
+    page.screenshot(widget, "06-equivariance")
+    with page.redraws(widget):
+        page.slide(widget, "Angle", 0.2)
+    for label in "Filter", "Image turned":
+        choice = widget.get_by_label(label, exact=True)
+        with page.redraws(widget):
+            choice.press("ArrowDown")
+
+
+def test_11_data_size(notebook):
+    page, widget = open_example(notebook, "data_size")
+    with page.redraws(widget):
+        page.slider(widget, "Training images").press("ArrowRight")
+    page.screenshot(widget, "11-data-size")
+    with page.redraws(widget):
+        widget.get_by_label("Model", exact=True).select_option("RBM")
