@@ -3,11 +3,30 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import anywidget
 import ipywidgets
 import numpy as np
 
 _WHOLE_LABEL = {"description_width": "initial"}
 _MARGIN = "2px 16px 2px 8px"
+
+
+class OwnKeys(anywidget.AnyWidget):
+    """Keeps plain keys for an explorer's lists and buttons; JupyterLab would move between cells."""
+
+    _esm = """
+    function keep(event) {
+      const plain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.key === "Escape");
+      const own = event.target.matches?.(".steerlab-explorer :is(select, button)");
+      if (plain && own) event.stopPropagation();
+    }
+    export default {
+      render() {
+        window.addEventListener("keydown", keep, true);
+        return () => window.removeEventListener("keydown", keep, true);
+      },
+    };
+    """
 
 
 def slider(

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from ..plot.axes import panels, set_title
 from .canvas import Canvas
+from .controls import OwnKeys
 from .views import Readout, View
 
 
@@ -40,7 +41,8 @@ class Explorer:
         self._rows, self._alert = rows, ipywidgets.HTML()
         lines = [controls, *([view.widget for view in row] for row in rows)]
         boxes = [ipywidgets.HBox(list(line), layout={"flex_flow": "row wrap"}) for line in lines]
-        self.widget = ipywidgets.VBox([*boxes, self._alert])
+        self.widget = ipywidgets.VBox([*boxes, OwnKeys(), self._alert])
+        self.widget.add_class("steerlab-explorer")
 
         for control in self.controls.values():
             if isinstance(control, Canvas):

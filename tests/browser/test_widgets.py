@@ -222,7 +222,7 @@ def test_10_a_digit_drawn_with_the_mouse_is_read_at_any_angle(notebook):
     widget.get_by_text("Rings: 7").wait_for()
     page.screenshot(widget, "10-digit")
     with page.redraws(widget):
-        widget.get_by_role("button", name="Next example").click()
+        widget.get_by_role("button", name="Next example").press("Enter")
 
 
 def test_07_patterns(notebook):
