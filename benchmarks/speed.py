@@ -1,7 +1,7 @@
 """Time steerlab beside its peers, on a quiet machine: python benchmarks/speed.py [WORD ...]
 
-Words pick the rows whose names contain any of them, or the tables "starting" and "lessons".
-Contenders take turns, and each is given its best time. Rows print as Markdown as they finish.
+Words pick the rows whose names contain any of them, or the tables "starting", "lessons",
+"features" and "commands". Contenders take turns, and each is given its best time.
 """
 
 import argparse
@@ -11,9 +11,14 @@ import warnings
 from functools import partial
 
 import course
+import features
 import numpy as np
 import races
 import torch
+
+
+def count(n, noun):
+    return f"{n} {noun}" + "s" * (n != 1)
 
 
 def rows():
@@ -29,12 +34,12 @@ def rows():
         name = f"{kind} epoch, {units} units, K={k}, batch {batch}" + ", Gaussian" * len(visible)
         yield name, 3, partial(races.steer_epoch, kind, units, k, batch, *visible)
     for planes, k, size in (1, 16, 48), (3, 6, 37), (8, 12, 48), (4, 32, 45), (32, 18, 48):
-        name = f"ConvSteerRBM epoch, {planes} planes, K={k}, {size} px"
+        name = f"ConvSteerRBM epoch, {count(planes, 'plane')}, K={k}, {size} px"
         yield name, 5, partial(races.conv_epoch, planes, k, size)
-    name = "ConvSteerRBM epoch, 1 planes, K=16, 48 px, only steerlab shaping its filters"
+    name = "ConvSteerRBM epoch, 1 plane, K=16, 48 px, only steerlab shaping its filters"
     yield name, 5, partial(races.conv_epoch, 1, 16, shaped=True)
     for planes, k, size in (1, 8, 40), (8, 16, 33), (32, 6, 40):
-        name = f"Upper layer epoch, {planes} planes, K={k}, {size} px"
+        name = f"Upper layer epoch, {count(planes, 'plane')}, K={k}, {size} px"
         yield name, 5, partial(races.conv_epoch, planes, k, size, upper=True)
     for kind, method, n in [
         ("RBM", "transform", 10), ("RBM", "transform", 4000), ("RBM", "gibbs", 500),
@@ -43,7 +48,7 @@ def rows():
         ("ConvSteerRBM", "transform", 8), ("ConvSteerRBM", "posterior", 1),
         ("ConvSteerRBM", "posterior", 8), ("ConvSteerRBM", "gibbs", 2),
     ]:  # fmt: skip
-        yield f"{kind}.{method}, {n} images", 3, partial(races.inference, kind, method, n)
+        yield f"{kind}.{method}, {count(n, 'image')}", 3, partial(races.inference, kind, method, n)
     for kind in "RBM", "SteerRBM":
         yield f"AIS, {kind}", 3, partial(races.annealing, kind)
     for units, k, size in (8, 12, 9), (100, 18, 28):
@@ -123,7 +128,7 @@ def main():
 
     if chosen := [row for row in rows() if wanted(row[0])]:
         race_table(chosen, options.rounds)
-    for table in course.starting, course.lessons:
+    for table in course.starting, course.lessons, features.features, features.commands:
         if wanted(table.__name__):
             print()
             table()

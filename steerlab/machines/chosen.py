@@ -82,11 +82,13 @@ class ChosenMachine(Machine):
         return pairs, matmul(own, h).T, visible
 
     def _orientations(self, samples: np.ndarray) -> np.ndarray:
-        if len(self.orientation) not in (1, len(samples)):
+        if len(self.orientation) == len(samples):
+            return self.orientation
+        if len(self.orientation) != 1:
             raise ValueError(
                 f"Got {len(samples)} samples for {len(self.orientation)} orientations."
             )
-        return np.broadcast_to(self.orientation, len(samples))
+        return np.repeat(self.orientation, len(samples))
 
 
 @lru_cache(maxsize=4)
