@@ -97,9 +97,10 @@ def lessons():
         took = time.perf_counter() - start
         for explorer in explorers:
             times = {
-                label: [seconds(move) for move in moves(control)] or [0]
+                label: took_each
                 for label, control in explorer.controls.items()
-            }
+                if (took_each := [seconds(move) for move in moves(control)])
+            } or {"(a frame)": [seconds(explorer.update) for _ in range(MOVES)]}
             label = max(times, key=lambda label: np.median(times[label]))
             move = np.median(times[label])
             redraw = min(
@@ -107,6 +108,6 @@ def lessons():
             )
             print(
                 f"| {path.name[:2]} | {took:.0f} | {label} | {1e3 * move:.1f} "
-                f"| {1e3 * (move + redraw):.0f} | {(move + redraw) / move:.0f} |",
+                f"| {1e3 * (move + redraw):.0f} | {(move + redraw) / move:.1f} |",
                 flush=True,
             )

@@ -1,5 +1,7 @@
 """Pooling between layers: a square block of steerable units becomes one steerable unit."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 
@@ -36,6 +38,7 @@ def spread(values: np.ndarray, size: int, shape: tuple[int, ...]) -> np.ndarray:
     return _apply(values, *(_membership(length, size).T for length in shape[-2:]))
 
 
+@lru_cache(maxsize=64)
 def _membership(length: int, size: int) -> sparse.csr_array:
     """(blocks, length): how much of each unit lies in each block.
 
@@ -51,6 +54,6 @@ def _membership(length: int, size: int) -> sparse.csr_array:
 
 def _apply(values: np.ndarray, down: sparse.sparray, across: sparse.sparray) -> np.ndarray:
     for matrix in across, down:
-        flat = values.reshape(-1, values.shape[-1]) @ matrix.T
+        flat = (matrix @ values.reshape(-1, values.shape[-1]).T).T
         values = flat.reshape(*values.shape[:-1], -1).swapaxes(-1, -2)
     return np.ascontiguousarray(values)
