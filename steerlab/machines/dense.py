@@ -15,25 +15,32 @@ from .base import Hidden, Machine, Phase, kernel_key
 from .sharing import Sharing
 from .visible import Visible
 
+MANY_VIEWS = 256  # in a sector
 _NO_EMPHASIS = np.empty((0, 0), np.float32)
 
 
 class DenseMachine(Machine):
-    """Kivinen and Williams, eq. 2. `hidden_bias` is (units,), or (units, K) for one a state."""
+    """Kivinen and Williams, eq. 2. `hidden_bias` is (units,), or (units, K) for one a state.
+
+    It can turn the images through half and quarter turns, in place of the filters. That pays for a
+    machine that is used `briefly`, and for one with many views.
+    """
 
     def __init__(
         self, components: np.ndarray, hidden_bias: np.ndarray, visible: Visible,
-        sharing: Sharing, off_weight: int,
+        sharing: Sharing, off_weight: int, briefly: bool = False,
     ) -> None:  # fmt: skip
         self.components, self.hidden_bias, self.visible = components, hidden_bias, visible
         self.sharing, self.off_weight = sharing, off_weight
-        self._sector = sharing.sector.views(components.T)  # (pixels, K / Q, units)
+        turning = briefly or len(components) * sharing.sector.n_states >= MANY_VIEWS
+        self._part, self._orders = (sharing.sector, sharing.orders) if turning else (sharing, None)
+        self._sector = self._part.views(components.T)  # (pixels, K / Q, units)
         self._bias = np.empty((sharing.n_states, len(components)), np.float32)
         self._bias[:] = hidden_bias.T
 
     @cached_property
     def views(self) -> np.ndarray:  # type: ignore[override]
-        return self.sharing.views(self.components.T)
+        return self._sector if self._orders is None else self.sharing.views(self.components.T)
 
     def drive(self, v: np.ndarray) -> np.ndarray:
         views = self._sector.reshape(len(self._sector), -1)
@@ -49,19 +56,19 @@ class DenseMachine(Machine):
         return Hidden(on, outcome, posterior=drive)
 
     def field(self, state: np.ndarray) -> np.ndarray:
-        if (orders := self.sharing.orders) is None:
+        if (orders := self._orders) is None:
             return sum_chosen_views(self._sector, state)
         return reordered_sum(sum_chosen_views(self._sector, state, len(orders)), orders)
 
     def _statistics(self, phases: tuple[Phase, ...]) -> tuple[Any, np.ndarray, np.ndarray]:
         v, h, visible, hidden = stack_phases(phases)
         v = self._turned_back(v)
-        pairs = self.sharing.sector.pull_back_pairs(v, h.reshape(len(v), -1))
+        pairs = self._part.pull_back_pairs(v, h.reshape(len(v), -1))
         return pairs, hidden.T if self.hidden_bias.ndim == 2 else hidden.sum(axis=0), visible
 
     def _turned_back(self, v: np.ndarray) -> np.ndarray:
-        """Q rows an image, one from each sector: reading fewer views saves more than this costs."""
-        return v if self.sharing.orders is None else reordered(v, self.sharing.orders)
+        """Q rows an image, one from each sector."""
+        return v if self._orders is None else reordered(v, self._orders)
 
 
 def stack_phases(phases: tuple[Phase, ...]) -> tuple[np.ndarray, ...]:

@@ -38,12 +38,15 @@ class RBM(DenseModel):
     def _sharing(self) -> Sharing:
         return NoSharing()
 
-    def _machine(self) -> Machine:
+    def _machine(self, briefly: bool = False) -> Machine:
         filters = np.asarray(self.components_, np.float32, order="F")
         visible = self._visible(self.intercept_visible_)
         return DenseMachine(
-            filters, self.intercept_hidden_, visible, self._sharing, self._off_weight()
+            filters, self.intercept_hidden_, visible, self._sharing, self._off_weight(), briefly
         )
+
+    def _learning_machine(self, v: np.ndarray) -> Machine:
+        return self._machine(briefly=True)
 
     def _off_weight(self) -> int:
         return self.n_rotations_

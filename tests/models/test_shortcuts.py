@@ -20,7 +20,9 @@ def randomised(model, X, rng):
 @every_shortcut
 @odd_and_even
 @pytest.mark.parametrize("interpolation", ["bilinear", "harmonic"])
-def test_a_dense_model(k, size, interpolation):
+@pytest.mark.parametrize("many_views", [1, 1000], ids=["images turn", "filters turn"])
+def test_a_dense_model(k, size, interpolation, many_views, monkeypatch):
+    monkeypatch.setattr("steerlab.machines.dense.MANY_VIEWS", many_views)
     rng = np.random.default_rng(k)
     X = rng.random((7, size * size)) * (rng.random((7, size * size)) < 0.3)
     model = randomised(sl.TIRBM(19, k, interpolation=interpolation), X, rng)
