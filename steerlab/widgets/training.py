@@ -44,7 +44,8 @@ class TrainingExplorer(Explorer):
         self._thread: threading.Thread | None = None
         self.units = choice("Units", sorted({1, 3, 6, model.n_components}), model.n_components)
         self.rate = _setting("Learning rate", model.learning_rate, 0.0005, 0.005, 0.05, 500.0)
-        self.sparsity = _setting("Sparsity", model.sparsity, None, 0.3, 0.1)
+        # Not None, which a drop-down list takes to mean that nothing is chosen.
+        self.sparsity = _setting("Sparsity", model.sparsity or "off", "off", 0.3, 0.1)
         self.reset()
         for setting in self.units, self.rate, self.sparsity:
             setting.observe(lambda _change: self.update(self.reset), "value")
@@ -69,7 +70,7 @@ class TrainingExplorer(Explorer):
         self.model = clone(self.template).set_params(
             n_components=self.units.value,
             learning_rate=self.rate.value,
-            sparsity=self.sparsity.value,
+            sparsity=None if self.sparsity.value == "off" else self.sparsity.value,
             random_state=self.seed,
             verbose=False,
         )

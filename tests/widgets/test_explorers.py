@@ -53,6 +53,8 @@ def test_every_control_changes_what_is_shown(path):
         explorer = module["example"]()
         before = shown(explorer)
         assert all(before), "a view is empty"
+        options = getattr(explorer.controls[label], "options", ())
+        assert None not in (options.values() if isinstance(options, dict) else options)
         if label in module.get("OPERATE", {}):
             module["OPERATE"][label](explorer)
         else:
