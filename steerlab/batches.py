@@ -80,6 +80,10 @@ class Moments(NamedTuple):
     mean: np.ndarray
     variance: np.ndarray
 
+    def mean_for(self, v: np.ndarray) -> np.ndarray:
+        """The mean, shaped to broadcast against the batch `v`."""
+        return self.mean.reshape(-1, *[1] * (v.ndim - 2))
+
     @property
     def blank(self) -> bool:
         """Whether every value is the same."""

@@ -25,7 +25,7 @@ class Guard:
     """A context for training, which leaves a usable model however it ends."""
 
     def __init__(self, model: BoltzmannMachine, moments: Moments) -> None:
-        self.model, self.mean = model, moments.mean
+        self.model, self.moments = model, moments
         self.spread = model.training_state_.variance
         if model.visible == "gaussian":
             self.spread = max(self.spread, model.sigma_**2)
@@ -68,7 +68,7 @@ class Guard:
         machine = model._machine_for(v)
         field = machine.field(machine.infer(v, np.random.default_rng(0)).outcome)
         error = np.square(machine.visible.mean(field) - v, dtype=np.float64).mean()
-        spread = np.mean((v - self.mean.reshape(-1, *[1] * (v.ndim - 2))) ** 2)
+        spread = np.mean((v - self.moments.mean_for(v)) ** 2)
         misfit = float(error / max(spread, self.spread))
         if model.visible == "gaussian":
             return misfit

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ._kernels.update import momentum_step
-from .batches import TrainingSet
+from .batches import Moments, TrainingSet
 from .divergence import Guard
 from .machines.base import Hidden, Machine, Phase
 from .sampling import Path, field_for, gibbs_step, tempering_step
@@ -74,7 +74,7 @@ def train(
                 # Annealing holds the rate for half the run, then lowers it evenly toward zero.
                 factor = min(1.0, 2 * (1 - state.step / n_steps)) if anneal else 1.0
                 measure = state.step % data.n_batches % MEASURE_EVERY == 0
-                update(model, v, data.moments.mean, factor * model.learning_rate_, measure)
+                update(model, v, data.moments, factor * model.learning_rate_, measure)
                 state.step += 1
                 end_of_epoch = state.step % data.n_batches == 0
                 if end_of_epoch:
@@ -92,15 +92,15 @@ def train(
 
 
 def update(
-    model: BoltzmannMachine, v: np.ndarray, mean: np.ndarray, rate: float, measure: bool
+    model: BoltzmannMachine, v: np.ndarray, moments: Moments, rate: float, measure: bool
 ) -> None:
     """One step up the log-likelihood: statistics of the data, minus those of model samples.
 
-    `v` is a batch of the data, and `mean` the mean of all of it, by pixel or by plane.
+    `v` is a batch of the data, and `moments` are those of all of it.
     """
     state, machine = model.training_state_, model._learning_machine(v)
     hidden = machine.infer(v, state.rng)
-    fantasy = _fantasy(model, machine, v, hidden, mean)
+    fantasy = _fantasy(model, machine, v, hidden, moments)
     gradient = machine.gradient(
         Phase(v, hidden, 1 / len(v), sparsity_emphasis(hidden.on, *model._sparsity())),
         Phase(fantasy, machine.infer(fantasy, state.rng), -1 / len(v)),
@@ -135,7 +135,7 @@ def sparsity_emphasis(on: np.ndarray, target: float | None, cost: float) -> np.n
 
 
 def _fantasy(
-    model: BoltzmannMachine, machine: Machine, v: np.ndarray, hidden: Hidden, mean: np.ndarray
+    model: BoltzmannMachine, machine: Machine, v: np.ndarray, hidden: Hidden, moments: Moments
 ) -> np.ndarray:
     """Samples of the model: from chains that start at the data (CD), or that never restart."""
     state = model.training_state_
@@ -157,7 +157,7 @@ def _fantasy(
         for _ in range(model.n_gibbs_steps):
             ladder[0] = gibbs_step(machine, ladder[0], state.rng)
     else:  # the hottest model has the data's mean, and so lies amid its modes
-        centre = np.broadcast_to(mean.reshape(-1, *[1] * (v.ndim - 2)), v.shape)
+        centre = np.broadcast_to(moments.mean_for(v), v.shape)
         path = Path(machine, field_for(machine, centre))
         for _ in range(model.n_gibbs_steps):
             tempering_step(path, ladder, state.rng)

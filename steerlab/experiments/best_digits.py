@@ -15,7 +15,8 @@ from ..datasets.handwriting import SPLIT_SIZES, Digits
 from ..models import ConvSteerRBM, RingInvariants, SteerDBN, SteerRBM
 from . import Options
 from .classifiers import KernelSVC
-from .digit_tools import black_and_white, splits, summary, write_csv, write_figure
+from .digit_tools import black_and_white, splits, summary
+from .files import write_csv, write_figure
 from .runner import run_cells
 
 BEST = "ConvSteerRBM, ring invariants"

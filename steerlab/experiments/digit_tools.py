@@ -1,12 +1,9 @@
 """What the two experiments on rotated digits share: their data and their tables."""
 
-import csv
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..datasets import rotated_digits
 from ..datasets.handwriting import Digits
@@ -30,18 +27,3 @@ def summary(accuracies: Sequence[float]) -> dict[str, Any]:
     percent = [100 * float(accuracy) for accuracy in accuracies]
     figures = {"accuracy": sum(percent) / len(percent), "least": min(percent), "most": max(percent)}
     return {name: round(value, 2) for name, value in figures.items()} | {"seeds": len(percent)}
-
-
-def write_csv(rows: Sequence[dict[str, Any]], path: Path) -> None:
-    """Write the rows, and say where."""
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-    print(path)
-
-
-def write_figure(figure: Figure, path: Path) -> None:
-    """Write the figure, and say where."""
-    figure.savefig(path)
-    print(path)

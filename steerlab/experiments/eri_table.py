@@ -10,7 +10,8 @@ from ..datasets.handwriting import Digits
 from ..models import ERIRBM, RBM, TIRBM, DominantRBM, OrientedRBM
 from . import Options, eri_figures
 from .classifiers import paper_classifiers
-from .digit_tools import black_and_white, splits, summary, write_csv, write_figure
+from .digit_tools import black_and_white, splits, summary
+from .files import write_csv, write_figure
 from .runner import run_cells
 
 # Percent correct with the RBF SVM, the linear SVM, softmax and 3-NN.

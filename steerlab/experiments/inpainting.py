@@ -17,7 +17,7 @@ from .. import plot
 from ..datasets import HELD_OUT_PHOTOGRAPHS, crops, photographs
 from ..models import SteerDBN
 from . import Options
-from .digit_tools import write_csv
+from .files import write_csv
 from .natural_parts import two_layers
 
 SIDE = 52  # so that every second-layer unit that would see a hole is there

@@ -17,7 +17,7 @@ from ..analysis import detection_score, match_pattern
 from ..datasets import random_patterns, rotational_patterns
 from ..models import ConvSteerRBM
 from . import Options
-from .digit_tools import write_csv
+from .files import write_csv
 from .runner import run_cells
 
 FIRST_SEED = 1000  # the defaults were chosen on lower ones
